@@ -1,0 +1,55 @@
+"""Arithmetic on condensed arrays: the upper triangle of a square matrix, row after row."""
+
+import math
+
+import numpy as np
+
+from mdsflow.core.types import Array
+
+
+def pair_count(n: int) -> int:
+    """Return the length of the condensed array of n objects."""
+    return n * (n - 1) // 2
+
+
+def object_count(pairs: int) -> int:
+    """Return the most objects that have no more than this many pairs."""
+    return (1 + math.isqrt(1 + 8 * pairs)) // 2
+
+
+def condensed_index(i: Array, j: Array, n: int) -> Array:
+    """Return where the pairs of objects i and j stand, whichever is the lower."""
+    low, high = np.minimum(i, j).astype(np.int64), np.maximum(i, j)
+    return low * (2 * n - low - 3) // 2 + high - 1
+
+
+def objects_at(index: Array, n: int) -> tuple[Array, Array]:
+    """Return the two objects of each place in a condensed array."""
+    rows = np.arange(n - 1)
+    starts = condensed_index(rows, rows + 1, n)
+    i = np.searchsorted(starts, index, side="right") - 1
+    return i, index - starts[i] + i + 1
+
+
+def among(values: Array, kept: Array, n: int) -> Array:
+    """Return the condensed array of some of the objects, in the order given."""
+    return np.concatenate([values[condensed_index(i, kept[place + 1 :], n)] for place, i in enumerate(kept)])
+
+
+def condense(square: Array) -> Array:
+    """Return the upper triangle of a square array, as float64."""
+    return np.concatenate([row[i + 1 :] for i, row in enumerate(square)], dtype=np.float64)
+
+
+def expand(values: Array, n: int) -> Array:
+    """Return the symmetric square array, with a zero diagonal."""
+    square, start = np.zeros((n, n)), 0
+    for i in range(n - 1):
+        square[i, i + 1 :] = square[i + 1 :, i] = values[start : start + n - i - 1]
+        start += n - i - 1
+    return square
+
+
+def map_distances(points: Array, i: Array, j: Array) -> Array:
+    """Return the distances between the points i and j of a map."""
+    return np.sqrt(np.square(points[i] - points[j]).sum(axis=-1))

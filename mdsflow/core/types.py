@@ -1,0 +1,99 @@
+"""Values that pass between the layers."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    Array: TypeAlias = np.ndarray[Any, Any]
+else:
+    Array = Any
+
+Model: TypeAlias = Literal["ordinal", "interval", "ratio", "spline"]
+Ties: TypeAlias = Literal["primary", "secondary"]
+
+STATUSES = ("converged", "exact_fit", "iteration_limit")
+
+
+class Parsed(NamedTuple):
+    """What a data file holds, whatever its name and layout."""
+
+    kind: str  # dissimilarities, similarities or table
+    labels: tuple[str, ...]
+    values: Array  # condensed, or objects by variables; NaN where missing
+    columns: tuple[str, ...] = ()
+    levels: tuple[tuple[str, tuple[str, ...]], ...] = ()  # the words that a column's codes stand for
+    greatest: float = 0.0  # the similarity of an object to itself
+
+
+class Snapshot(NamedTuple):
+    """All the input that a run's fits depend on."""
+
+    parsed: Parsed
+    weights: Array | None = None
+    initial: Array | None = None
+
+
+class Dissimilarities(NamedTuple):
+    """Checked dissimilarities, condensed as SciPy's `pdist` orders them."""
+
+    delta: Array  # float64; NaN where missing
+    labels: tuple[str, ...]
+    weights: Array | None = None
+    initial: Array | None = None  # the user's starting map
+
+    def known(self) -> Array:
+        """Tell for each pair whether it has a value and some weight."""
+        present = self.delta == self.delta
+        return present if self.weights is None else present & (self.weights > 0)  # type: ignore[no-any-return]
+
+
+class Covariates(NamedTuple):
+    """Metadata joined to the objects by label."""
+
+    columns: dict[str, list[str]]  # a cell for each object, empty where missing
+    numeric: tuple[str, ...]  # the columns whose cells are numbers
+    unmatched_objects: tuple[str, ...] = ()
+    unmatched_rows: tuple[str, ...] = ()
+    color: str | None = None
+    strata: str | None = None
+
+
+class Method(NamedTuple):
+    """The settings that change a fit's numbers."""
+
+    model: Model = "ordinal"
+    ties: Ties = "primary"
+    seed: int = 0
+    tolerance: float = 1e-6
+    max_iterations: int = 1000
+
+
+class Fits(NamedTuple):
+    """Fits of one problem in one dimensionality: a row for each start."""
+
+    start: Array
+    stress: Array
+    iterations: Array
+    status: Array  # an index into STATUSES
+    coordinates: Array  # (starts, objects, dimensions)
+
+
+class Cell(NamedTuple):
+    """One kind of work in one dimensionality. Its items are numbered from 0."""
+
+    kind: str  # fit (an item is a start), fold, ranks, shuffle or test: see `solver.trials`
+    t: int
+
+
+class Task(NamedTuple):
+    """Some items of one cell."""
+
+    cell: Cell
+    items: tuple[int, ...]
+
+
+# Finished items of one cell: arrays with a row for each, and their numbers under "item".
+Rows: TypeAlias = "dict[str, Array]"

@@ -1,0 +1,18 @@
+"""The numbers that say what a stored thing is, apart from the package's version."""
+
+STORE_FORMAT = 1  # raise it, and migrate, when the layout of a store or of a result changes
+SOLVER = 1  # raise it when a fit's numbers change, so that old checkpoints are not mixed in
+ANALYSIS = 1  # raise it when the same fits would give another Dataset
+
+
+def library_versions() -> dict[str, str]:
+    """Return the versions that a result was computed with."""
+    import platform
+    from importlib.metadata import version
+
+    import mdsflow
+
+    libraries = ("numpy", "scipy", "numba", "dask", "xarray", "zarr")
+    return {"mdsflow": mdsflow.__version__, "python": platform.python_version()} | {
+        name: version(name) for name in libraries
+    }

@@ -1,0 +1,73 @@
+"""How kernels are compiled, and where their machine code is kept."""
+
+import hashlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import llvmlite.binding
+import numba
+from numba.extending import register_jitable
+
+from mdsflow.core.cache import cache_folder
+from mdsflow.core.types import Array
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Kernels allocate nothing, so they do without Numba's reference counting, which would cost as
+# much as the arithmetic of a small fit. Sums may be reordered; NaN and infinity keep their meaning.
+_OPTIONS = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract", "nsz"},
+    "no_cfunc_wrapper": True,
+    "_nrt": False,
+}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that only other kernels call."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """Compile a function as part of its one caller.
+
+    LLVM optimises a callee again at every level above it, so each level saved is seconds saved.
+    """
+    return cast(Function, numba.jit(inline="always", **_OPTIONS)(function))
+
+
+def entry(function: Function) -> Function:
+    """Compile a function that Python calls, and keep its machine code between runs."""
+    compiled = numba.jit(**_OPTIONS)(function)
+    if folder := machine_code_folder():
+        # Numba reads the setting here, once. Other code in the process keeps its own folder.
+        theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)  # type: ignore[attr-defined]
+        try:
+            compiled.enable_caching()
+        finally:
+            numba.config.CACHE_DIR = theirs  # type: ignore[attr-defined]
+    return cast(Function, compiled)
+
+
+def frozen(values: Array) -> Array:
+    """Return a read-only view, so that one compiled signature serves every caller's array."""
+    view = values.view()
+    view.flags.writeable = False
+    return view
+
+
+@cache
+def machine_code_folder() -> Path | None:
+    """Return a folder for these sources on this processor, or None if none can be written.
+
+    Numba's own key misses edits to a callee in another file and changes of compiler options.
+    """
+    here = Path(__file__).parent
+    digest = hashlib.sha256(f"{here} {numba.__version__}".encode())
+    digest.update(llvmlite.binding.get_host_cpu_features().flatten().encode())
+    for source in sorted(here.glob("*.py")):
+        digest.update(source.read_bytes())
+    return cache_folder(f"kernels-{digest.hexdigest()[:16]}")
