@@ -1,0 +1,26 @@
+"""What a reader returns. `tidy` turns each into the same `Parsed`."""
+
+from typing import NamedTuple
+
+from mdsflow.core.types import Array
+
+TABLE_HINT = "If it is a table of objects by variables, name a `distance`, such as `braycurtis` or `euclidean`."
+
+
+class Square(NamedTuple):
+    """An n by n matrix, with NaN in the cells that the file leaves out."""
+
+    values: Array
+    labels: tuple[str, ...]
+    columns: tuple[str, ...] = ()  # the header, which may differ from the row labels
+    layout: str = "matrix"
+
+
+class Table(NamedTuple):
+    """Rows by columns, as they stand in the file."""
+
+    values: Array
+    rows: tuple[str, ...]
+    columns: tuple[str, ...]
+    objects: str = "rows"  # where the format puts them
+    levels: tuple[tuple[str, tuple[str, ...]], ...] = ()
