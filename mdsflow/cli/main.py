@@ -1,0 +1,57 @@
+"""The `mdsflow` command: its entry point, and the one place where errors become exit statuses."""
+
+import os
+import signal
+import sys
+
+import click
+
+import mdsflow
+from mdsflow.cli import after, keeping, running
+from mdsflow.core.errors import MdsflowError
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(mdsflow.__version__, prog_name="mdsflow")
+def commands() -> None:
+    """Map dissimilarities, and find out how many dimensions they need.
+
+    Start with `mdsflow run DATAFILE`, or with `mdsflow init DATAFILE` to get a YAML file.
+    """
+
+
+for command in (*running.COMMANDS, *keeping.COMMANDS, *after.COMMANDS):
+    commands.add_command(command)
+
+
+def status_of(arguments: list[str]) -> int:
+    """Run a command, and return its exit status."""
+    try:
+        return commands.main(arguments, "mdsflow", standalone_mode=False, obj=arguments) or 0
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
+    except MdsflowError as error:
+        click.echo(f"Error: {error}", err=True)
+        return error.exit_status
+    except MemoryError:
+        click.echo("Error: out of memory. Finished fits are saved; try fewer --workers, or a lower --memory.", err=True)
+        return 1
+    except (click.Abort, KeyboardInterrupt):
+        resume = " Finished fits are saved; run the same command again to resume." * (
+            arguments[:1] in (["run"], ["repeat"])
+        )
+        click.echo(f"Interrupted.{resume}", err=True)
+        return 130
+
+
+def main() -> None:
+    """Run the command line. SIGTERM, which batch schedulers send, acts as Ctrl-C does."""
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, signal.default_int_handler)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin beside the workers
+    status = status_of(sys.argv[1:])
+    if status == 130:  # do not wait for a thread that is compiling or sorting
+        sys.stdout.flush()
+        os._exit(status)
+    sys.exit(status)

@@ -1,0 +1,54 @@
+"""Progress on stderr: a bar on a terminal, and a few plain lines in a log."""
+
+import sys
+import time
+from typing import Any
+
+from mdsflow.api.events import Listener
+from mdsflow.cli.output import duration, say
+
+_QUIET = 5  # seconds, at least, between a log's lines
+
+
+class Progress(Listener):
+    """Shows fits done and time left. Fits differ in cost, so the share done is by estimated seconds."""
+
+    def __init__(self) -> None:
+        self._bar: Any = None
+
+    def note(self, message: str) -> None:
+        say(message)
+
+    def begin(self, fits: int, seconds: float) -> None:
+        self._fits, self._seconds, self._done, self._share = fits, seconds, 0, 0.0
+        self._began = self._said_at = time.monotonic()
+        self._said_share = 0.0
+        if sys.stderr.isatty():
+            from tqdm import tqdm
+
+            self._bar = tqdm(
+                total=1.0, leave=False, bar_format="{percentage:3.0f}%|{bar}| {desc}", desc=f"0 of {fits:,} fits"
+            )
+        else:
+            say(f"Running {fits:,} fits.")
+
+    def advance(self, fits: int, seconds: float) -> None:
+        self._done, self._share, now = (
+            self._done + fits,
+            min(self._share + seconds / self._seconds, 1),
+            time.monotonic(),
+        )
+        state = f"{self._done:,} of {self._fits:,} fits, {duration((now - self._began) * (1 / self._share - 1))} left"
+        if self._bar is not None:
+            self._bar.set_description_str(state, refresh=False)
+            self._bar.update(self._share - self._bar.n)
+            if self._done == self._fits:
+                self.end()
+        elif now > self._said_at + _QUIET and self._share > self._said_share + 0.1:
+            self._said_at, self._said_share = now, self._share
+            say(f"{state}.")
+
+    def end(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
+            self._bar = None

@@ -1,0 +1,52 @@
+"""Vega, Vega-Lite and Vega-Embed as one script for the page. It takes seconds to build, so it is cached."""
+
+import subprocess
+import sys
+import uuid
+from contextlib import suppress
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from mdsflow.core.cache import cache_folder
+from mdsflow.core.errors import MdsflowError
+
+VEGA_LITE = "5.21"
+
+
+def start_building() -> None:
+    """Begin on the script in another process, if it is not cached. The builder holds the GIL."""
+    if not ((path := _cached()) and path.exists()):
+        _builder()
+
+
+@cache
+def script_bundle() -> str:
+    """Return the script, ready to stand inside a script element."""
+    if (path := _cached()) and path.exists():
+        return path.read_text(encoding="utf-8")
+    script = _builder().communicate()[0].decode().replace("</script", "<\\/script").replace("<!--", "<\\!--")
+    if _builder().returncode:
+        raise MdsflowError(
+            "vl-convert could not build the report's script. The result is stored; try `mdsflow report`."
+        )
+    if path:
+        with suppress(OSError):
+            partial = path.with_name(uuid.uuid4().hex)
+            partial.write_text(script, encoding="utf-8")
+            partial.replace(path)
+    return script
+
+
+@cache
+def _builder() -> "subprocess.Popen[bytes]":
+    code = f"import sys, vl_convert; sys.stdout.buffer.write(vl_convert.javascript_bundle(vl_version='{VEGA_LITE}').encode())"
+    return subprocess.Popen(
+        [sys.executable, "-P", "-c", code], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    )
+
+
+@cache
+def _cached() -> Path | None:
+    folder = cache_folder("scripts")
+    return folder and folder / f"vega-lite-{VEGA_LITE}-{version('vl-convert-python')}.js"

@@ -1,0 +1,130 @@
+"""Every variable of a result, declared once. The attributes and the reference follow these."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mdsflow.core.errors import InputError
+from mdsflow.core.types import Covariates
+
+
+class Variable(NamedTuple):
+    """What a variable is laid over, and what it means."""
+
+    over: tuple[str, ...]
+    meaning: str
+
+
+def _over(dimensions: str, **meanings: str) -> dict[str, Variable]:
+    return {name: Variable(tuple(dimensions.split()), meaning) for name, meaning in meanings.items()}
+
+
+FITS = {
+    **_over(
+        "dimensions start",
+        stress="Kruskal's stress-1 of the stored coordinates.",
+        iterations="Descent steps taken.",
+        status="Why the fit stopped: converged, exact_fit or iteration_limit.",
+    ),
+    **_over("dimensions start object component", embedding="Coordinates, NaN past the fit's dimensionality."),
+    **_over(
+        "dimensions",
+        best_start="The start with the lowest stress.",
+        reached_best="Starts within 0.1% of the lowest stress.",
+        same_map="Starts whose Procrustes residual against the best map is under 5% of its size.",
+        underdetermined="Whether there are too few pairs for the map's free coordinates.",
+        collapsed="Whether the best map gets its low stress by collapsing into clumps.",
+    ),
+    **_over(
+        "dimensions object",
+        clump="In a collapsed map, the object's clump, numbered from the largest; otherwise -1.",
+        object_stress="The object's share of the best map's squared residuals.",
+    ),
+    **_over("pair", shepard_dissimilarity="A sample of the dissimilarities, evenly spaced in rank."),
+    **_over(
+        "dimensions pair",
+        shepard_distance="Their distances in the best map.",
+        shepard_disparity="Their fitted disparities.",
+    ),
+}
+CHOICE = {
+    **_over(
+        "dimensions fold", fold_error="One fold's error in predicting held-out ranks, as a share of their variance."
+    ),
+    **_over(
+        "dimensions",
+        held_out_error="The mean over the folds. 1 is the error of a constant.",
+        held_out_uncertainty="Its standard error.",
+        rank_error="The least error in the ranks of all pairs, for up to 120 objects.",
+        choice_score="The evidence rule's score. Lower is better.",
+    ),
+    **_over("dimensions shuffle", null_stress="The stress of shuffled data."),
+    **_over("permutation", permutation_stress="The stress of each shuffle in the test for structure."),
+    **_over("rule", rule_choice="The dimensionality that each rule names; 0 if none."),
+}
+EXPLANATION = {
+    **_over("object variable", metadata="Metadata as text, empty where missing."),
+    **_over("variable", variable_is_numeric="Whether the variable is a number or a category."),
+    **_over(
+        "dimensions variable",
+        variable_r2="The share of the variable (or of the map, for a category) that the other explains.",
+        variable_p="Its permutation p-value.",
+    ),
+    **_over("dimensions variable component", variable_direction="The unit vector along which a number grows."),
+    **_over("level", level_variable="The variable that a category belongs to.", level_name="The category."),
+    **_over("dimensions level component", level_centroid="The mean position of a category's objects."),
+    **_over("species", species_total="The column's sum."),
+    **_over("dimensions species component", species_position="The objects' mean position, weighted by the column."),
+}
+VARIABLES = FITS | CHOICE | EXPLANATION
+
+
+def declared(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Return values as xarray takes them, with their dimensions and their meaning."""
+    return {
+        name: (VARIABLES[name].over, value, {"description": VARIABLES[name].meaning}) for name, value in values.items()
+    }
+
+
+def words(texts: Any) -> Any:
+    """Return text as an array that Zarr stores as variable-length strings."""
+    return np.array(texts, dtype=object)
+
+
+def chosen_dimensions(result: Any, dimensions: int | None) -> int:
+    """Return the dimensionality that was asked for, or else the recommended one."""
+    fitted = result["dimensions"].to_numpy().tolist()
+    if dimensions is None:
+        dimensions = result.attrs.get("recommended_dimensions", fitted[0] if len(fitted) == 1 else None)
+        if not dimensions:
+            why = result.attrs.get("reason", "The sweep ran with `select` off.")
+            raise InputError(f"no map is recommended. {why} To use one anyway, name its `dimensions`.")
+    if dimensions not in fitted:
+        raise InputError(f"there is no fit in {dimensions} dimensions. The sweep has {', '.join(map(str, fitted))}.")
+    return int(dimensions)
+
+
+def best_maps(result: Any) -> dict[int, Any]:
+    """Return the coordinates of the best start in each dimensionality."""
+    starts = zip(result["dimensions"].to_numpy().tolist(), result["best_start"].to_numpy().tolist(), strict=True)
+    return {t: result["embedding"].sel(dimensions=t, start=start).to_numpy()[:, :t] for t, start in starts}
+
+
+def labels_of(result: Any, dimension: str = "object") -> list[str]:
+    """Return a dimension's labels."""
+    return [str(label) for label in result[dimension].to_numpy()]
+
+
+def stored_covariates(result: Any) -> Covariates | None:
+    """Return the metadata that a result holds."""
+    if "metadata" not in result:
+        return None
+    names, attrs = labels_of(result, "variable"), result.attrs
+    return Covariates(
+        dict(zip(names, result["metadata"].to_numpy().T.tolist(), strict=True)),
+        tuple(name for name, numeric in zip(names, result["variable_is_numeric"].to_numpy(), strict=True) if numeric),
+        tuple(attrs["objects_without_metadata"]),
+        color=attrs["color"] or None,
+        strata=attrs["strata"] or None,
+    )
