@@ -87,6 +87,7 @@ class Metadata:
     path: Path = _setting(MISSING, "The metadata file, with the labels in its first column.", values.path)
     sheet: str | None = _setting(None, "The sheet of a workbook of metadata.", values.text)
     color: str | None = _setting(None, "The column that colours the map at first.", values.text)
+    categories: tuple[str, ...] = _setting((), "Columns of numbers that name categories.", values.texts, repeats=True)
     strata: str | None = _setting(None, "The column whose groups are repeated measures of one unit.", values.text)
 
 

@@ -1,7 +1,7 @@
 """Metadata, joined to the objects by label."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from mdsflow.config.settings import Input, Metadata
@@ -45,6 +45,7 @@ def read_metadata(settings: Metadata, labels: Sequence[str], data: Input | None 
             if name or any(cells):
                 columns[name or f"column {place + 1}"] = cells
         categorical = [name for name, kind in zip(header, types, strict=False) if kind.lower() == "categorical"]
+        categorical += [_column("categories", name, columns) for name in settings.categories]
         return _joined(
             labels, [cells[0] for _, cells in body], columns, categorical, grid.decimal, settings.color, settings.strata
         )
@@ -76,21 +77,26 @@ def _joined(
         )
     if not columns:
         raise InputError("it has labels but no variables.")
+    color, strata = color and _column("color", color, columns), strata and _column("strata", strata, columns)
     joined, numeric = {}, []
     for name, cells in columns.items():
         joined[name] = ["" if label not in row or cells[row[label]] in _GAPS else cells[row[label]] for label in labels]
         numbers = [number(cell, decimal) if cell[-1:].isdigit() else None for cell in joined[name] if cell]
-        if name not in categorical and numbers and all(value is not None and math.isfinite(value) for value in numbers):
+        if (
+            name not in (*categorical, strata)
+            and numbers
+            and all(value is not None and math.isfinite(value) for value in numbers)
+        ):
             numeric.append(name)
             joined[name] = [repr(number(cell, decimal)).removesuffix(".0") if cell else "" for cell in joined[name]]
 
-    def column(key: str, name: str | None) -> str | None:
-        found = [other for other in joined if other == name] or [
-            other for other in joined if other.lower() == str(name).lower()
-        ]
-        if name is not None and not found:
-            raise InputError(f"`{key}` names {quoted([name])}, which is not a column. {suggestion(name, joined)}")
-        return found[0] if name is not None else None
-
     absent, unused = tuple(label for label in labels if label not in row), tuple(sorted(row.keys() - set(labels)))
-    return Covariates(joined, tuple(numeric), absent, unused, column("color", color), column("strata", strata))
+    return Covariates(joined, tuple(numeric), absent, unused, color, strata)
+
+
+def _column(key: str, name: str, columns: Collection[str]) -> str:
+    """Return the column that a setting names, whatever its case."""
+    for found in name, *(other for other in columns if other.lower() == name.lower()):
+        if found in columns:
+            return found
+    raise InputError(f"`{key}` names {quoted([name])}, which is not a column. {suggestion(name, columns)}")

@@ -11,7 +11,7 @@ from pathlib import Path
 from mdsflow.core.cache import cache_folder
 from mdsflow.core.errors import MdsflowError
 
-VEGA_LITE = "5.21"
+VEGA_LITE = "6.4"
 
 
 def start_building() -> None:

@@ -11,7 +11,7 @@ from mdsflow.report.maps import MARGIN, MOST_LABELS
 from mdsflow.report.theme import FONT_SIZE, Spec
 
 _SIDES = np.array([(1, 0), (-1, 0), (0, -1), (0, 1), (1, -1), (-1, -1), (1, 1), (-1, 1)])
-_GAP = 5.5  # pixels from a point's centre
+_GAP = 6  # pixels from a point's centre
 
 
 def with_placed_labels(spec: Spec) -> Spec:
@@ -45,10 +45,12 @@ def with_placed_labels(spec: Spec) -> Spec:
 
     *layers, names = spec["layer"]
     mark = names["mark"] | {"dx": {"expr": "datum.offset[0]"}, "dy": {"expr": "datum.offset[1]"}}
-    return spec | {
-        "height": int(size[1]),
-        "layer": [*layers, names | {"transform": [{"filter": "isArray(datum.offset)"}], "mark": mark}],
+    text = names | {"transform": [{"filter": "isArray(datum.offset)"}], "mark": mark}
+    halo = text | {
+        "name": "halos",
+        "mark": mark | {"stroke": "white", "strokeWidth": 3, "strokeJoin": "round", "opacity": 0.8},
     }
+    return spec | {"height": int(size[1]), "layer": [*layers, *[halo] * (objects > MOST_LABELS), text]}
 
 
 def _width(item: dict[str, Any]) -> float:

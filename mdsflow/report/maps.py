@@ -39,7 +39,7 @@ def map_figure(result: Any, views: Sequence[int], color: str | None, axes: tuple
     def axis(name: str, size: str) -> Spec:
         centre = f"(low[view][{name}Axis] + high[view][{name}Axis]) / 2"
         scale = {
-            "domain": [{"expr": f"{centre} {sign} unit * {size} / 2"} for sign in "-+"],
+            "domain": [{"expr": f"{centre} {sign} perPixel * {size} / 2"} for sign in "-+"],
             "nice": False,
             "zero": False,
         }
@@ -72,7 +72,7 @@ def map_figure(result: Any, views: Sequence[int], color: str | None, axes: tuple
     tint = {key: colouring[key] for key in ("color", "shape") if key in colouring}
     objects, size = (
         {"filter": "datum.kind == 'object'"},
-        60 if len(labels) <= 150 else 28 if len(labels) <= 1500 else 12,
+        80 if len(labels) <= 150 else 28 if len(labels) <= 1500 else 12,
     )
     spec = figure(
         560,
@@ -82,7 +82,7 @@ def map_figure(result: Any, views: Sequence[int], color: str | None, axes: tuple
             *({"name": name, "value": value} for name, value in settings.items()),
             {"name": "column", "value": colouring["column"]},
             {"name": "grouped", "value": colouring["grouped"]},
-            {"name": "unit", "expr": f"{MARGIN} * (max({spans}) || 1)"},
+            {"name": "perPixel", "expr": f"{MARGIN} * (max({spans}) || 1)"},
         ],
         transform=[
             {
@@ -115,7 +115,7 @@ def map_figure(result: Any, views: Sequence[int], color: str | None, axes: tuple
                 | {
                     "opacity": {
                         "condition": {"test": "length(search) > 0 && !datum.found", "value": 0.2},
-                        "value": 0.9 if size == 60 else 0.7,
+                        "value": 0.9 if size == 80 else 0.7,
                     },
                     "tooltip": [
                         {"field": "label", "title": "object"},
@@ -143,7 +143,10 @@ def colouring_of(result: Any, color: str | None) -> Spec:
     column = labels_of(result, "variable").index(color)
     if result["variable_is_numeric"].to_numpy()[column]:
         gradient = number(
-            "value", color, scale={"scheme": "viridis"}, legend={"gradientLength": 160, "titleLimit": 300}
+            "value",
+            color,
+            scale={"scheme": "viridis"},
+            legend={"type": "gradient", "gradientLength": 160, "titleLimit": 300},
         )
         return {
             "column": column,

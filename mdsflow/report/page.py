@@ -6,6 +6,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
+from mdsflow.core.evidence import FEW_OBJECTS
 from mdsflow.core.wording import headline, in_dimensions
 from mdsflow.report.bundle import script_bundle
 from mdsflow.report.figures import doubt_about, view_of
@@ -44,6 +45,7 @@ def report_page(result: Any, title: str) -> str:
         versions=json.loads(result.attrs.get("versions", "{}")),
         most_dots=MOST_DOTS,
         worst=WORST,
+        few=FEW_OBJECTS,
         bundle=script_bundle(),
         script=files(__package__).joinpath("templates/report.js").read_text(encoding="utf-8"),
         data={

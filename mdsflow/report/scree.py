@@ -69,13 +69,10 @@ def scree_figure(result: Any) -> Spec:
             "mark": {"type": "point", "size": 55, "stroke": BLUE, "opacity": 1},
             "encoding": {"fill": fill, "tooltip": [number("dimensions"), number("stress")]},
         },
-        {
-            "data": best,
-            "mark": {"type": "text", "angle": 270, "align": "left", "dx": 12, "color": INK},
-            "encoding": {"text": {"field": "doubt"}},
-        },
         *_ring(result, "stress", stress.min(axis=1)),
     ]
+    if kinds := sorted(set(doubts.tolist()) - {""}):
+        x["title"] = f"Dimensions (hollow: {' or '.join(kinds)})"
     return figure(420, 280, encoding={"x": x, "y": y}, layer=layers)
 
 

@@ -33,7 +33,7 @@ _CONFIG = {
 def figure(width: int, height: Any, **parts: Any) -> Spec:
     """Return a specification in the house style."""
     return {
-        "$schema": "https://vega.github.io/schema/vega-lite/v5.json",
+        "$schema": "https://vega.github.io/schema/vega-lite/v6.json",
         "width": width,
         "height": height,
         "config": _CONFIG,

@@ -1,0 +1,67 @@
+#!/bin/bash
+# Usage: pipeline/check.sh [snakemake] [dvc] [array] [workers]
+# Runs the recipes (all four by default) in a scratch copy, and checks that they give one result.
+# Needs mdsflow, snakemake and dvc on the PATH, and a SLURM cluster for the last two.
+set -euo pipefail
+project=$(cd "$(dirname "$0")/.." && pwd)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+export DVC_NO_ANALYTICS=1 DVC_SITE_CACHE_DIR=$scratch/dvc
+
+fail() { echo "FAILED: $*" >&2; tail -n 30 slurm-*.out results/cluster/*.err >&2 2>/dev/null; exit 1; }
+
+await() {
+  for _ in $(seq 900); do
+    if eval "$1"; then return; fi
+    sleep 0.2
+  done
+  fail "timed out on: $1"
+}
+
+fresh_copy() {
+  mkdir -p "$scratch/$1/configs" "$scratch/$1/pipeline"
+  cp -r "$project/configs/data" "$scratch/$1/configs"
+  cp "$project"/pipeline/{Snakefile,*.yaml,*.sh,*.sbatch} "$scratch/$1/pipeline"
+  cd "$scratch/$1/pipeline"
+}
+
+twice() {
+  "$@"
+  touch before
+  "$@"
+  [ -z "$(find export -type f -newer before)" ] || fail "a second call of $1 ran again"
+}
+
+check_snakemake() { twice snakemake --cores 2 --quiet all; }
+
+check_dvc() {
+  (cd .. && dvc init --no-scm --quiet && dvc config core.check_update false)
+  twice dvc repro --quiet
+}
+
+check_array() {
+  gather=$(./array.sh 3)
+  await '[ -z "$(squeue -h -n mdsflow-gather)" ]'
+  grep -q " 0 fits computed" "slurm-${gather%%;*}.out" || fail "the shards left fits to the gathering job"
+}
+
+# A longer sweep, in which a worker job is cancelled once fits are coming in.
+check_workers() {
+  job=$(sbatch --parsable workers.sbatch --starts 2500)
+  await 'compgen -G "results/fits/*/*.npz" >/dev/null'
+  [ ! -e export ] || fail "the run ended before a worker could be cancelled"
+  scancel "$(squeue -h -n mdsflow-worker -t running -o %i | head -n 1)"
+  await '[ -z "$(squeue -h -j "${job%%;*}" 2>/dev/null)" ]'
+  [ -s export/summary.json ] || fail "the run did not survive a cancelled worker"
+  mdsflow run experiment.yaml --export export 2>/dev/null | grep " 0 fits computed" >/dev/null || fail "fits are missing"
+}
+
+fresh_copy plain
+mdsflow run experiment.yaml --export export >/dev/null 2>&1
+[ $# -gt 0 ] || set -- snakemake dvc array workers
+for recipe in "$@"; do
+  fresh_copy "$recipe"
+  "check_$recipe"
+  cmp export/coordinates.csv "$scratch/plain/pipeline/export/coordinates.csv" || fail "$recipe gave another map"
+  echo "$recipe: ok"
+done
