@@ -17,7 +17,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so they do without Numba's reference counting, which would cost as
 # much as the arithmetic of a small fit. Sums may be reordered; NaN and infinity keep their meaning.
-_OPTIONS = {
+OPTIONS = {
     "nogil": True,
     "error_model": "numpy",
     "fastmath": {"reassoc", "contract", "nsz"},
@@ -28,7 +28,7 @@ _OPTIONS = {
 
 def kernel(function: Function) -> Function:
     """Compile a function that only other kernels call."""
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    return cast(Function, register_jitable(**OPTIONS)(function))
 
 
 def inlined(function: Function) -> Function:
@@ -36,12 +36,12 @@ def inlined(function: Function) -> Function:
 
     LLVM optimises a callee again at every level above it, so each level saved is seconds saved.
     """
-    return cast(Function, numba.jit(inline="always", **_OPTIONS)(function))
+    return cast(Function, numba.jit(inline="always", **OPTIONS)(function))
 
 
 def entry(function: Function) -> Function:
     """Compile a function that Python calls, and keep its machine code between runs."""
-    compiled = numba.jit(**_OPTIONS)(function)
+    compiled = numba.jit(**OPTIONS)(function)
     if folder := machine_code_folder():
         # Numba reads the setting here, once. Other code in the process keeps its own folder.
         theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)  # type: ignore[attr-defined]

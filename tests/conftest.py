@@ -1,0 +1,88 @@
+import json
+import shutil
+import subprocess
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, settings
+from reference import SHARED
+from scipy.spatial.distance import pdist, squareform
+
+from mdsflow.cli.main import status_of
+
+PROJECT = Path(__file__).parents[1]
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+settings.load_profile("seeded")
+
+
+class Done(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def lines(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        (line,) = self.lines
+        return line
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capsys):
+    """Run the command line in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        capsys.readouterr()
+        return Done(status_of(list(map(str, arguments))), *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def shared():
+    if not (SHARED / "data").is_dir():
+        pytest.skip("the real data are absent; MDSFLOW_SHARED names their folder")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def r(tmp_path_factory):
+    """Run R code with vegan loaded, and return the numbers that it prints."""
+
+    def run(code):
+        done = subprocess.run(["Rscript", "-e", f"suppressMessages(library(vegan)); options(digits=15); {code}"], capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return np.array(done.stdout.split(), float)
+
+    if not shutil.which("Rscript") or subprocess.run(["Rscript", "-e", "library(vegan)"], capture_output=True).returncode:
+        pytest.skip("R with vegan is absent")
+    return run
+
+
+def noisy(n=16, t=2, seed=0, noise=0.1):
+    """Return condensed distances between random points, with noise."""
+    rng = np.random.default_rng(seed)
+    d = pdist(rng.random((n, t)))
+    return d * np.exp(noise * rng.standard_normal(d.size))
+
+
+def labelled(delta, labels=None):
+    square = squareform(delta, checks=False)
+    labels = labels or [f"o{place}" for place in range(len(square))]
+    return pd.DataFrame(square, labels, labels)
+
+
+@pytest.fixture
+def matrix(tmp_path):
+    """A small matrix file."""
+    labelled(noisy()).to_csv(tmp_path / "m.csv")
+    return tmp_path / "m.csv"
