@@ -38,7 +38,9 @@ def kill_repeatedly(folder, kills, starts):
     found = {"identical": 0, "killed while publishing": 0, "seconds at risk": 0.0}
     for kill in range(kills):
         store = folder / f"killed{kill}"
-        with subprocess.Popen(command("run", store, *job), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        with subprocess.Popen(
+            command("run", store, *job), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+        ) as process:
             while b"Running" not in (process.stderr.readline() or b"Running"):
                 pass
             began = time.time()

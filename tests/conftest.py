@@ -15,7 +15,9 @@ from mdsflow.cli.main import status_of
 
 PROJECT = Path(__file__).parents[1]
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
 settings.load_profile("seeded")
 
 
@@ -59,11 +61,18 @@ def r(tmp_path_factory):
     """Run R code with vegan loaded, and return the numbers that it prints."""
 
     def run(code):
-        done = subprocess.run(["Rscript", "-e", f"suppressMessages(library(vegan)); options(digits=15); {code}"], capture_output=True, text=True)
+        done = subprocess.run(
+            ["Rscript", "-e", f"suppressMessages(library(vegan)); options(digits=15); {code}"],
+            capture_output=True,
+            text=True,
+        )
         assert done.returncode == 0, done.stderr
         return np.array(done.stdout.split(), float)
 
-    if not shutil.which("Rscript") or subprocess.run(["Rscript", "-e", "library(vegan)"], capture_output=True).returncode:
+    if (
+        not shutil.which("Rscript")
+        or subprocess.run(["Rscript", "-e", "library(vegan)"], capture_output=True).returncode
+    ):
         pytest.skip("R with vegan is absent")
     return run
 

@@ -63,13 +63,22 @@ def test_new_metadata_computes_no_fit_and_unmatched_labels_are_named(cli, matrix
     assert "Did you mean `plate`" in cli("run", "m.csv", "--metadata", "q.tsv", "--color", "plat").err
 
 
+def test_metadata_with_units_a_stray_word_and_labels_in_the_last_column(cli, matrix):
+    rows = "".join(f"{i if i != 3 else 'lost'},{i % 2},o{i}\n" for i in range(16))
+    Path("s.csv").write_text(f"depth,block,site\nm,none,name\n{rows}")
+    assert '"lost" counts as missing' in cli("run", "m.csv", "--metadata", "s.csv", "--categories", "block").err
+    assert mdsflow.open_run("m").variable_is_numeric.to_series().to_dict() == {"depth": True, "block": False}
+
+
 def test_strata_keep_repeated_measures_from_counting_as_evidence():
     rng = np.random.default_rng(1)
     subject, visit = np.repeat(np.arange(6), 8), np.tile(np.arange(8.0), 6)
     points = rng.standard_normal((6, 2))[subject] + np.c_[0.02 * visit, 0.01 * rng.standard_normal(48)]
     result = mdsflow.sweep(pdist(points), 2, 1, model="ratio", select=False)
     frame = pd.DataFrame({"subject": subject, "arm": np.array(list("aabbab"))[subject], "visit": visit}, result.object)
-    free, kept = (mdsflow.explain(result, frame, strata=strata).variable_p.squeeze().to_series() for strata in (None, "subject"))
+    free, kept = (
+        mdsflow.explain(result, frame, strata=strata).variable_p.squeeze().to_series() for strata in (None, "subject")
+    )
     assert free["arm"] < 0.02 < 0.1 < kept["arm"]  # six subjects, not 48 samples
     assert kept["visit"] < 0.01 < 0.5 < free["visit"]
 
@@ -93,7 +102,13 @@ def test_points_held_out_of_a_plane_are_placed_back(model):
     assert mdsflow.stress(pdist(points), np.vstack([mdsflow.best(result), placed.iloc[:, :2]]), "ratio") < 0.01
 
 
-@pytest.mark.parametrize("flags", [["--distance", "braycurtis", "--transform", "wisconsin"], ["--distance", "euclidean", "--transform", "standardize"]])
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ["--distance", "braycurtis", "--transform", "wisconsin"],
+        ["--distance", "euclidean", "--transform", "standardize"],
+    ],
+)
 def test_old_rows_of_a_table_are_placed_near_where_they_are(cli, flags):
     cli("run", SURVEY, *flags, "--dimensions", "3")
     pd.read_csv(SURVEY, index_col=0).iloc[:3, ::-1].to_csv("new.csv")
@@ -115,18 +130,25 @@ def test_place_from_dissimilarities(cli, tmp_path):
 def test_exports_have_fixed_names_whatever_the_verdict(cli):
     from skbio import OrdinationResults
 
-    labels = ["=1+1", "@SUM(A1)", "-2", "+x", *(f"o{i}" for i in range(16))]
+    labels = ["=1+1", "@SUM(A1)", "-2", "+x", "\x1b[1m\\b", *(f"o{i}" for i in range(15))]
     labelled(noisy(20), labels).to_csv("good.csv")
     labelled(np.random.default_rng(0).random(190)).to_csv("noise.csv")
     for name in "good", "noise":
         assert cli("run", f"{name}.csv", "--export", name).status == 0
     assert sorted(os.listdir("good")) == sorted(os.listdir("noise"))
-    assert [Path(f"good/map.{kind}").read_bytes()[:4] for kind in ("svg", "pdf", "png")] == [b"<svg", b"%PDF", b"\x89PNG"]
+    assert [Path(f"good/map.{kind}").read_bytes()[:4] for kind in ("svg", "pdf", "png")] == [
+        b"<svg",
+        b"%PDF",
+        b"\x89PNG",
+    ]
     assert pd.read_csv("good/coordinates.csv").object[:4].tolist() == ["'=1+1", "'@SUM(A1)", "-2", "'+x"]
     samples = OrdinationResults.read("good/ordination.txt").samples
     assert samples.index.tolist() == labels
     np.testing.assert_array_equal(samples, mdsflow.best(mdsflow.open_run("good")))
-    assert (json.loads(Path("noise/summary.json").read_text())["verdict"], len(pd.read_csv("noise/coordinates.csv"))) == ("no_structure", 0)
+    assert (
+        json.loads(Path("noise/summary.json").read_text())["verdict"],
+        len(pd.read_csv("noise/coordinates.csv")),
+    ) == ("no_structure", 0)
     cli("export", "noise", "anyway", "--dimensions", "3")
     assert pd.read_csv("anyway/coordinates.csv").shape == (20, 4)
 
@@ -137,9 +159,19 @@ def test_an_export_never_overwrites_its_input(cli):
 
 
 def test_figures_show_themselves_and_can_be_restyled(survey):
-    for name, word in ("scree", "Shuffled"), ("held_out", "Held-out"), ("map", "moisture"), ("shepard", "Dissim"), ("object_stress", "Share"):
+    for name, word in (
+        ("scree", "Shuffled"),
+        ("held_out", "Held-out"),
+        ("map", "moisture"),
+        ("shepard", "Dissim"),
+        ("object_stress", "Share"),
+    ):
         assert word in mdsflow.plot(survey, name)._repr_svg_()
-    svg = mdsflow.plot(survey, species=True, color="slope").restyle(title="Mine", config={"axis": {"labelFontSize": 21}})._repr_svg_()
+    svg = (
+        mdsflow.plot(survey, species=True, color="slope")
+        .restyle(title="Mine", config={"axis": {"labelFontSize": 21}})
+        ._repr_svg_()
+    )
     assert all(part in svg for part in ("Mine", "21px", ">sp"))
 
 

@@ -87,7 +87,15 @@ def test_a_meadow_that_shares_nothing_is_named(cli, shared, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "answers"),
-    [("dietswap", {2, 3, 4}), ("mite", {2, 3, 4}), ("ekman", {2, 3}), ("eurodist", {2, 3}), ("dune", {2, 3}), ("morse", {2, 3, 4}), ("kinship", {3, 4})],
+    [
+        ("dietswap", {2, 3, 4}),
+        ("mite", {2, 3, 4}),
+        ("ekman", {2, 3}),
+        ("eurodist", {2, 3}),
+        ("dune", {2, 3}),
+        ("morse", {2, 3, 4}),
+        ("kinship", {3, 4}),
+    ],
 )
 def test_real_data_get_one_answer_however_far_the_sweep_goes(shared, name, answers):
     short, long = (answer(reference.real_data(name), range(1, most + 1), 3)[0] for most in (6, 10))

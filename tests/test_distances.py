@@ -23,7 +23,9 @@ def read(tmp_path):
 
 @pytest.mark.parametrize("name", SCIPY_DISTANCES)
 def test_scipy_distances(read, name):
-    np.testing.assert_allclose(read(distance=name), pdist(COUNTS > 0 if name in PRESENCE_DISTANCES else COUNTS, name), atol=1e-12)
+    np.testing.assert_allclose(
+        read(distance=name), pdist(COUNTS > 0 if name in PRESENCE_DISTANCES else COUNTS, name), atol=1e-12
+    )
 
 
 def test_distances_and_transforms_equal_vegan(read, r, tmp_path):
@@ -55,7 +57,15 @@ def test_stepacross_equals_vegan_where_nothing_is_shared(read, r, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [("braycurtis", 0.466667), ("jaccard", 0.5), ("ruzicka", 0.636364), ("kulczynski", 0.365079), ("horn", 0.408054), ("chord", 0.836274), ("hellinger", 0.767854)],
+    [
+        ("braycurtis", 0.466667),
+        ("jaccard", 0.5),
+        ("ruzicka", 0.636364),
+        ("kulczynski", 0.365079),
+        ("horn", 0.408054),
+        ("chord", 0.836274),
+        ("hellinger", 0.767854),
+    ],
 )
 def test_dune(shared, name, value):
     assert mdsflow.read(shared / "data/dune.csv", distance=name)[0, 1] == pytest.approx(value, abs=1e-6)

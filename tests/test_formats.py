@@ -23,7 +23,14 @@ COUNTS = np.array([[1, 0, 4], [2, 2, 0], [0, 5, 1], [3, 3, 3]])
         ("qiime2_bray_curtis_distance_matrix.qza", {}, 8, "ERR1883210", "ERR1883315", 0.96825),
         ("mothur_mice_simple.braycurtis.dist", {}, 10, "F3D0", "F3D145", 0.370534),
         ("phylip_primates_wrapped.dist", {}, 14, "Mouse", "Human", 1.710085),
-        ("mash_triangle.tsv", {}, 4, "data/interim/fasta/GCA_000056065.1.fna", "data/interim/fasta/GCA_000014405.1.fna", 0.00796745),
+        (
+            "mash_triangle.tsv",
+            {},
+            4,
+            "data/interim/fasta/GCA_000056065.1.fna",
+            "data/interim/fasta/GCA_000014405.1.fna",
+            0.00796745,
+        ),
         ("morsecodes-dist.txt", {}, 36, ".-", "-----", 174),
         ("biom_convert_feature-table.tsv", BRAY, 34, "L1S105", "L6S93", 0.995113),
         ("rich_sparse_otu_table.biom", BRAY, 6, "Sample1", "Sample6", 0.636364),
@@ -108,7 +115,11 @@ def test_biom_2_alone_and_in_an_artifact(tmp_path):
         ("x,y,z\n1.0,0,4\n2.0,2,0\n0.0,5,1\n3.0,3,3", {}, list("1234")),
         ("x,y,z\n1,0,4\n2,2,0\n0,5,1\n3,3,3", {"labels": "header"}, list("1234")),
         (",a,b,c,d\nx,1,2,0,3\ny,0,2,5,3\nz,4,0,1,3", {"objects": "columns"}, list("abcd")),
-        ("# From biom\n#OTU ID\ta\tb\tc\td\ttaxonomy\nx\t1\t2\t0\t3\tk; p\ny\t0\t2\t5\t3\tk\nz\t4\t0\t1\t3\tk", {}, list("abcd")),
+        (
+            "# From biom\n#OTU ID\ta\tb\tc\td\ttaxonomy\nx\t1\t2\t0\t3\tk; p\ny\t0\t2\t5\t3\tk\nz\t4\t0\t1\t3\tk",
+            {},
+            list("abcd"),
+        ),
         (",x,y,z\na,1,0,4\nb,2,2,0\nnil,0,0,0\nc,0,5,1\nd,3,3,3", {"exclude": "nil"}, list("abcd")),
     ],
 )
@@ -119,7 +130,9 @@ def test_tables(tmp_path, text, settings, labels):
     assert found.object.values.tolist() == labels
 
 
-@pytest.mark.parametrize(("rule", "expected"), [("subtract", 75), ("sqrt", 75**0.5), ("log", np.log(4)), ("reciprocal", 3)])
+@pytest.mark.parametrize(
+    ("rule", "expected"), [("subtract", 75), ("sqrt", 75**0.5), ("log", np.log(4)), ("reciprocal", 3)]
+)
 @pytest.mark.parametrize("text", [",a,b,c\na,100,25,50\nb,25,100,80\nc,50,80,100", "a a 100\na b 25\na c 50\nb c 80"])
 def test_similarities(tmp_path, text, rule, expected):
     (tmp_path / "s.csv").write_text(text)

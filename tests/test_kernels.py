@@ -23,7 +23,13 @@ from mdsflow.solver.sketch import sketch_stress
 from mdsflow.solver.state import work_for
 from mdsflow.solver.tiles import rank_score
 
-METHODS = [("ordinal", "primary"), ("ordinal", "secondary"), ("ratio", "primary"), ("interval", "primary"), ("spline", "primary")]
+METHODS = [
+    ("ordinal", "primary"),
+    ("ordinal", "secondary"),
+    ("ratio", "primary"),
+    ("interval", "primary"),
+    ("spline", "primary"),
+]
 GO_ON = np.zeros(1, np.uint8)
 
 
@@ -64,7 +70,15 @@ def orient(work):
 
 
 @settings(max_examples=300)
-@given(st.integers(0, 10**6), st.integers(8, 60), st.integers(1, 9), st.sampled_from([0, 3, 6, 20, 60]), st.booleans(), st.booleans(), st.sampled_from(METHODS))
+@given(
+    st.integers(0, 10**6),
+    st.integers(8, 60),
+    st.integers(1, 9),
+    st.sampled_from([0, 3, 6, 20, 60]),
+    st.booleans(),
+    st.booleans(),
+    st.sampled_from(METHODS),
+)
 def test_stress_equals_the_plain_formula(seed, n, t, levels, weighted, missing, method):
     rng = np.random.default_rng(seed)
     delta, weights = awkward(rng, n, levels, weighted, missing)
@@ -100,7 +114,9 @@ def test_sketch_and_its_gradient(levels, weighted):
     def plain(x):
         d, curve = pdist(coordinates(x, work)), np.polynomial.Polynomial(problem.data.tiles.basis @ x[-8:])
         ceiling = np.where((delta == delta.max()) & (levels > 0), np.inf, curve(high))
-        return np.average((d - np.clip(d, curve(low), ceiling)) ** 2, weights=weights) / np.average(d * d, weights=weights)
+        return np.average((d - np.clip(d, curve(low), ceiling)) ** 2, weights=weights) / np.average(
+            d * d, weights=weights
+        )
 
     stress, step = plain(work.x), 1e-6 * rng.standard_normal(work.size) * (work.x != 0)
     assert sketch(problem.data, work, stress if weighted else 0.0, np.inf)[0] == pytest.approx(stress, rel=1e-5)
@@ -121,7 +137,10 @@ def test_axes_are_principal_and_a_mirror_image_is_stored_as_the_same_map():
     rng = np.random.default_rng(3)
     problem = prepare(source(noisy(4)), Method())
     for points in rng.standard_normal((4, 3)), np.array([[-2.0, 0], [0, 1], [2, 0], [0, -1]]):
-        works = [work_at(problem, 5 + points @ np.linalg.qr(rng.standard_normal([points.shape[1]] * 2))[0] * sign) for sign in (1, -1)]
+        works = [
+            work_at(problem, 5 + points @ np.linalg.qr(rng.standard_normal([points.shape[1]] * 2))[0] * sign)
+            for sign in (1, -1)
+        ]
         for work in works:
             orient(work)
         one, other = (coordinates(work.x, work) for work in works)

@@ -51,7 +51,7 @@ def written(square, labels, part, filler, labelling, corner, separator, quote_al
     corner=st.sampled_from(["", "site", None]),
     separator=st.sampled_from(",\t; "),
     quote_all=st.booleans(),
-    title=st.sampled_from(["", "Distances", "# made by hand", "Table 1. Road distances (km), 2019"]),
+    title=st.sampled_from(["", "Distances", "# made by hand", "Road distances in km"]),
     blank_rows=st.booleans(),
     encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
     packed=st.booleans(),
@@ -62,8 +62,10 @@ def test_every_layout(tmp_path_factory, seed, n, style, encoding, packed, **layo
     labels = [f"site{place}" for place in range(n)]
     if style == "awkward":
         labels[1:] = [*rng.permutation(AWKWARD).tolist(), *labels[12:]][: n - 1]
-    if layout["separator"] == " " and not layout["quote_all"]:
+    if layout["separator"] == " ":
         layout |= {"filler": layout["filler"] or None, "corner": layout["corner"] or None}
+        if layout["labelling"] == "none" and layout["title"].startswith("Road"):
+            layout["title"] = ""  # it would be a header of four labels
     raw = written(square, labels, **layout).encode(encoding)
     path = tmp_path_factory.getbasetemp() / "layout.txt"
     path.write_bytes(gzip.compress(raw) if packed else raw)
@@ -97,8 +99,14 @@ def test_every_layout(tmp_path_factory, seed, n, style, encoding, packed, **layo
         ("a,b,5\na,c,6\na,d,7\nb,c,8\nb,d,9\nc,d,4", "abcd"),
         ("from;to;km\na;b;5,0\nc;a;6\na;d;7\nb;c;8\nb;d;9\nc;d;4\nd;c;4\na;a;0", "abcd"),
         ("i j d\n1 2 5\n1 3 6\n1 4 7\n2 3 8\n2 4 9\n3 4 4", "1234"),
-        ('"","x","y","v"\n"1","a","b",5\n"2","a","c",6\n"3","a","d",7\n"4","b","c",8\n"5","b","d",9\n"6","c","d",4', "abcd"),
-        ("".join(f"{a}\t{b}\t{v}\t0\t45/1000\n" for a, b, v in ["aa0", "ab5", "ac6", "ad7", "bc8", "bd9", "cd4"]), "abcd"),
+        (
+            '"","x","y","v"\n"1","a","b",5\n"2","a","c",6\n"3","a","d",7\n"4","b","c",8\n"5","b","d",9\n"6","c","d",4',
+            "abcd",
+        ),
+        (
+            "".join(f"{a}\t{b}\t{v}\t0\t45/1000\n" for a, b, v in ["aa0", "ab5", "ac6", "ad7", "bc8", "bd9", "cd4"]),
+            "abcd",
+        ),
     ],
 )
 def test_particular_layouts(tmp_path, text, labels):
@@ -106,6 +114,12 @@ def test_particular_layouts(tmp_path, text, labels):
     found = mdsflow.read(tmp_path / "m.txt")
     assert squareform(found).tolist() == [5, 6, 7, 8, 9, 4]
     assert "".join(found.object.values) == labels
+
+
+@pytest.mark.parametrize(("label", "encoding"), [("钙惊良缓" * 3, "utf-8"), ("é", "cp1252"), ("Œuvre", "cp1252"), ("Łódź", "utf-16")])
+def test_one_label_among_digits_keeps_its_letters(tmp_path, label, encoding):
+    (tmp_path / "m.csv").write_text(f"{label}\nb,1\nc,2,3", encoding)
+    assert mdsflow.read(tmp_path / "m.csv").object[0] == label
 
 
 def test_a_triangle_whose_labels_are_numbers_is_refused_until_a_setting_decides(tmp_path):

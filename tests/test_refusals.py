@@ -39,7 +39,11 @@ def refused(cli, tmp_path, message, *arguments):
         (GOOD.replace("b,5,0,8,9", "b,5,0,8"), [], r'line 3 \("b"\) has 3 values where 4'),
         (GOOD.replace("b,5,0,8,9", "b,5,0,8,9,1"), [], r'line 3 \("b"\) has 5 values where 4'),
         ("a\nb,5\nc,6,8,1\nd,7,9,4\ne,1,2,3,4", [], r'line 3 \("c"\) has 3 values where 2'),
-        (GOOD.replace("b,5,0,8", "b,5,0,3"), [], 'row "b", column "c" is 8, and its mirror image is 3|row "b", column "c" is 3'),
+        (
+            GOOD.replace("b,5,0,8", "b,5,0,3"),
+            [],
+            'row "b", column "c" is 8, and its mirror image is 3|row "b", column "c" is 3',
+        ),
         (GOOD.replace("b,5,0,8", "b,5,0,7"), [], "not symmetric"),
         (GOOD.replace("b,5,0", "b,5,2"), [], '"b" is 2 from itself'),
         (GOOD[:-10], [], "cut short"),
@@ -51,6 +55,8 @@ def refused(cli, tmp_path, message, *arguments):
         (GOOD.replace("0", "10"), [], "`kind: similarities`"),
         ("a,b,1\nb,c,2\na,b,3\na,c,2", [], 'line 1: the pair "a" and "b" is given again'),
         ("a,b,1x\nb,c,2\na,c,2\nc,d,1\na,d,2", [], 'line 1, pair "a" and "b": "1x"'),
+        ("Oslo,b,1\nb,c,2\nOSLO,c,3", [], '"Oslo" and "OSLO" may be one object'),
+        ("a\nb;1.234\nc;5.678;2.100", [], "`decimal: comma`"),
         ("a,b,1\nb,c,2\nd,e,3", [], '2 groups.*"d" and "e"'),
         (TABLE, [], "not square.*`distance`"),
         (TABLE, ["--kind", "table"], "needs a `distance`"),
@@ -134,7 +140,14 @@ def test_a_sheet_that_spans_too_many_cells(cli, tmp_path):
     refused(cli, tmp_path, "spans 1,048,576 rows and 16,384 columns", "m.xlsx")
 
 
-SEEDS = [GOOD, TABLE, "4\na\nb\t5\nc\t6\t8\nd\t7\t9\t4", "a,b,5\na,c,6\nb,c,8\nb,d,9", "0.5\n0.6 0.8\n0.7 0.9 0.4", "input:\n  path: m.csv\nseed: [1, 2]"]
+SEEDS = [
+    GOOD,
+    TABLE,
+    "4\na\nb\t5\nc\t6\t8\nd\t7\t9\t4",
+    "a,b,5\na,c,6\nb,c,8\nb,d,9",
+    "0.5\n0.6 0.8\n0.7 0.9 0.4",
+    "input:\n  path: m.csv\nseed: [1, 2]",
+]
 PIECES = [*',;\t \n"#-.0159ax[]{}:&*\0é', "NA", "inf", "1e999", "\r\n", "", "", ""]
 
 
@@ -148,7 +161,9 @@ def mutated(text, edits):
 @given(
     st.sampled_from(SEEDS),
     st.lists(st.tuples(st.integers(0, 99), st.integers(0, 4), st.sampled_from(PIECES)), min_size=1, max_size=5),
-    st.sampled_from([{}, {}, {"distance": "braycurtis"}, {"distance": "gower"}, {"kind": "similarities"}, {"kind": "pairs"}]),
+    st.sampled_from(
+        [{}, {}, {"distance": "braycurtis"}, {"distance": "gower"}, {"kind": "similarities"}, {"kind": "pairs"}]
+    ),
 )
 def test_any_damage_gives_a_sound_matrix_or_a_refusal(tmp_path_factory, text, edits, arguments):
     path = tmp_path_factory.getbasetemp() / ("fuzz.yaml" if "input" in text else "fuzz.csv")

@@ -23,7 +23,9 @@ def browser():
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("Chromium is absent")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking", "--disable-component-update"])
+        yield playwright.chromium.launch(
+            executable_path=chromium, args=["--disable-background-networking", "--disable-component-update"]
+        )
 
 
 @pytest.fixture
@@ -87,7 +89,10 @@ def test_text_stays_text_in_labels_search_legends_and_tooltips(visit, report):
     for colour, fills in ("2", 10), ("1", 3):
         page.select_option("[name=colour]", colour)
         settle(page)
-        assert len(set(page.locator(POINTS).evaluate_all("marks => marks.map(mark => mark.getAttribute('fill'))"))) >= fills
+        assert (
+            len(set(page.locator(POINTS).evaluate_all("marks => marks.map(mark => mark.getAttribute('fill'))")))
+            >= fills
+        )
     page.uncheck("[name=labels]")
     page.fill("[name=search]", "ONERROR")
     page.wait_for_selector(NAMES)
@@ -102,8 +107,11 @@ def test_a_narrow_window_has_no_overflow_and_no_piled_labels(visit, report):
     assert page.evaluate("document.documentElement.scrollWidth") <= 380
     boxes = [name.bounding_box() for name in page.locator(f"{NAMES}:not([opacity='0'])").all()]
     assert len(boxes) > 8
-    for a, b in combinations(boxes, 2):
-        assert any(min(a[at] + a[size], b[at] + b[size]) - max(a[at], b[at]) < 5 for at, size in (("x", "width"), ("y", "height")))
+    for a, b in combinations(boxes, 2):  # a box is 6 pixels larger than its letters, with their halo
+        assert any(
+            min(a[at] + a[size], b[at] + b[size]) - max(a[at], b[at]) < 7
+            for at, size in (("x", "width"), ("y", "height"))
+        )
 
 
 def test_five_thousand_objects_and_many_starts(visit, tmp_path):

@@ -16,7 +16,9 @@ def loaded(tmp_path, text, encoding="utf-8", **flags):
     return load_experiment(tmp_path / "e.yaml", flags)
 
 
-@pytest.mark.parametrize(("typed", "meant"), [("1-3", (1, 2, 3)), ("1:3", (1, 2, 3)), ("3", (3,)), ("[5, 2-3]", (2, 3, 5)), ("2, 4", (2, 4))])
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("1-3", (1, 2, 3)), ("1:3", (1, 2, 3)), ("3", (3,)), ("[5, 2-3]", (2, 3, 5)), ("2, 4", (2, 4))]
+)
 def test_dimensions(tmp_path, typed, meant):
     assert loaded(tmp_path, f"input: m.csv\ndimensions: {typed}").requests[0].sweep.dimensions == meant
 
@@ -30,7 +32,9 @@ def test_values_are_taken_as_typed(tmp_path, encoding):
 
 
 def test_paths_start_at_the_file_and_flags_at_the_working_folder(tmp_path):
-    experiment = loaded(tmp_path, "input: m.csv\nmetadata: {path: a.csv, color: x}\nstarts: 3", starts="7", metadata="b.csv")
+    experiment = loaded(
+        tmp_path, "input: m.csv\nmetadata: {path: a.csv, color: x}\nstarts: 3", starts="7", metadata="b.csv"
+    )
     (run,) = experiment.requests
     assert (run.input.path, experiment.resources.store) == (tmp_path / "m.csv", tmp_path / "results")
     assert (run.sweep.starts, run.metadata.path, run.metadata.color) == (7, Path("b.csv"), "x")
@@ -46,7 +50,11 @@ def test_lists_and_globs_expand(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "expected"),
-    [(",a,b,c\na,0,1,2\nb,1,0,2\nc,2,2,0", "# d.csv: matrix"), (",x,y\na,1,0\nb,2,2\nc,0,5", "braycurtis"), (",a,b,c\na,9,1,2\nb,1,9,2\nc,2,2,9", "similarities")],
+    [
+        (",a,b,c\na,0,1,2\nb,1,0,2\nc,2,2,0", "# d.csv: matrix"),
+        (",x,y\na,1,0\nb,2,2\nc,0,5", "braycurtis"),
+        (",a,b,c\na,9,1,2\nb,1,9,2\nc,2,2,9", "similarities"),
+    ],
 )
 def test_init_writes_a_file_that_runs_and_overwrites_none(cli, tmp_path, text, expected):
     (tmp_path / "d.csv").write_text(text)
@@ -63,7 +71,11 @@ def test_examples(tmp_path, name, expected):
 
 def imported_by(*arguments):
     code = "import sys; from mdsflow.cli.main import status_of; status_of(sys.argv[1:]); print(*sys.modules)"
-    return set(subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True, check=True).stdout.split())
+    return set(
+        subprocess.run(
+            [sys.executable, "-c", code, *arguments], capture_output=True, text=True, check=True
+        ).stdout.split()
+    )
 
 
 def test_help_loads_no_numpy_and_a_finished_run_no_numba(cli, matrix):

@@ -32,7 +32,9 @@ def test_a_result_opens_without_mdsflow_and_without_a_warning(cli, tmp_path):
     labelled(noisy(4), labels).to_csv(tmp_path / "m.csv")
     line = cli("run", "m.csv", "--json").json
     code = "import sys, json, xarray; r = xarray.open_zarr(sys.argv[1]).load(); print(json.dumps(r.object.values.tolist()))"
-    done = subprocess.run([sys.executable, "-W", "error", "-c", code, line["result"]], capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [sys.executable, "-W", "error", "-c", code, line["result"]], capture_output=True, text=True, check=True
+    )
     assert (json.loads(done.stdout), done.stderr) == (labels, "")
     stored = mdsflow.open_run(line["id"][:5])
     xr.testing.assert_equal(stored, mdsflow.sweep(mdsflow.read("m.csv")))
@@ -87,7 +89,10 @@ def test_a_run_is_repeated_after_its_files_have_gone(cli, tmp_path):
 
 
 def test_weights_and_a_starting_map_come_from_files(cli, matrix):
-    weights, points = labelled(noisy(seed=1)), pd.DataFrame(np.random.default_rng(0).random((16, 2)), labelled(noisy()).index)
+    weights, points = (
+        labelled(noisy(seed=1)),
+        pd.DataFrame(np.random.default_rng(0).random((16, 2)), labelled(noisy()).index),
+    )
     weights.iloc[::-1, ::-1].to_csv("w.csv")
     points.to_csv("x.csv")
     stored = mdsflow.run("m.csv", weights="w.csv", initial="x.csv", dimensions=2)
@@ -110,7 +115,17 @@ def test_a_truncated_checkpoint_is_computed_again(cli, matrix):
     assert {item["why"] for item in cli("clean", "--json").json["items"]} == {"damaged checkpoint"}
 
 
-@pytest.mark.parametrize("pattern", ["runs/*/result.zarr/embedding/c/1/0/0/0", "runs/*/result.zarr/zarr.json", "runs/*/run.json", "runs/*/checksums.json", "inputs/*", "fits/*/*"])
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "runs/*/result.zarr/embedding/c/1/0/0/0",
+        "runs/*/result.zarr/zarr.json",
+        "runs/*/run.json",
+        "runs/*/checksums.json",
+        "inputs/*",
+        "fits/*/*",
+    ],
+)
 def test_verify_catches_one_flipped_byte(cli, matrix, pattern):
     cli("run", "m.csv", *QUICK)
     assert cli("verify", "m", "--json").json["fits_rescored"] == 12
@@ -161,7 +176,12 @@ def test_a_batch_reports_all_faults_first_and_can_keep_going(cli, tmp_path):
         labelled(noisy(noise=0.02 + 0.1 * seed)).to_csv(f"good{seed}.csv")
         Path(f"bad{seed}.csv").write_text("a\nb,1\nc,x,2")
     done = cli("run", "*.csv", *QUICK)
-    assert (done.status, "bad0.csv" in done.err, "bad1.csv" in done.err, Path("results").exists()) == (2, True, True, False)
+    assert (done.status, "bad0.csv" in done.err, "bad1.csv" in done.err, Path("results").exists()) == (
+        2,
+        True,
+        True,
+        False,
+    )
     done = cli("run", "*.csv", *QUICK, "--keep-going", "--model", "ratio", "--model", "ordinal", "--export", "out")
     assert (done.status, len(done.lines)) == (2, 4)
     agreement = pd.read_csv("out/agreement.csv")
@@ -183,7 +203,10 @@ def test_runs_on_different_objects_open_together(cli):
 
 
 def test_two_runs_at_once(cli, matrix):
-    racers = [subprocess.Popen([*COMMAND, "run", "m.csv", "--json"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) for _ in range(2)]
+    racers = [
+        subprocess.Popen([*COMMAND, "run", "m.csv", "--json"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        for _ in range(2)
+    ]
     ids = {json.loads(racer.communicate()[0])["id"] for racer in racers}
     assert (len(ids), [racer.returncode for racer in racers], cli("verify").status) == (1, [0, 0], 0)
 
@@ -191,7 +214,9 @@ def test_two_runs_at_once(cli, matrix):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_saves_what_is_finished(cli, number):
     labelled(noisy(100, 5)).to_csv("m.csv")
-    with subprocess.Popen([*COMMAND, "run", "m.csv", "--starts", "20000", "--no-select"], stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        [*COMMAND, "run", "m.csv", "--starts", "20000", "--no-select"], stderr=subprocess.PIPE, text=True
+    ) as process:
         while process.poll() is None and not list(Path().glob("results/fits/*/*.npz")):
             time.sleep(0.05)
         process.send_signal(number)

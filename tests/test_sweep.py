@@ -20,7 +20,7 @@ MODELS = ["ordinal", "interval", "ratio", "spline"]
 
 
 def lowest(delta, dimensions=2, **settings):
-    return mdsflow.sweep(delta, dimensions, select=False, **settings).stress.min("start").to_numpy().squeeze()
+    return mdsflow.sweep(delta, dimensions, select=False, **settings).stress.min("start").to_numpy().squeeze().tolist()
 
 
 def test_worked_examples():
@@ -45,7 +45,9 @@ def test_worked_examples():
     ],
 )
 def test_published_values(shared, name, power, settings, published):
-    assert lowest(reference.real_data(name) ** power, **settings) == pytest.approx(float(published), abs=10.0 ** (2 - len(published)))
+    assert lowest(reference.real_data(name) ** power, **settings) == pytest.approx(
+        float(published), abs=10.0 ** (2 - len(published))
+    )
 
 
 def test_defaults_reach_the_best_known_minima_and_the_scree_never_rises(shared):
@@ -102,7 +104,9 @@ def test_units_and_order_change_nothing(model):
 
 def test_the_ordinal_model_sees_only_ranks():
     delta = noisy(30, 3)
-    assert [lowest(delta**2), lowest(np.log1p(delta)), lowest(np.exp(30 * delta))] == pytest.approx([lowest(delta)] * 3, rel=1e-3)
+    assert [lowest(delta**2), lowest(np.log1p(delta)), lowest(np.exp(30 * delta))] == pytest.approx(
+        [lowest(delta)] * 3, rel=1e-3
+    )
 
 
 def test_a_fit_depends_on_its_seed_dimensions_and_start_alone():

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from mdsflow.api.events import SILENT
 from mdsflow.api.placing import place_from_file, place_from_memory
 from mdsflow.api.reporting import export_result
 from mdsflow.config.settings import Metadata
@@ -68,11 +69,15 @@ def explain(
     `metadata` is a file or a DataFrame, and `table` a DataFrame of counts. Both are joined by label.
     """
     labels = labels_of(result)
-    if isinstance(metadata, str | Path):
-        result = with_metadata(result, read_metadata(Metadata(path=Path(metadata), color=color, strata=strata), labels))
-    elif metadata is not None:
-        with located("metadata"):
-            result = with_metadata(result, covariates_of(metadata, labels, color, strata))
+    if metadata is not None:
+        if isinstance(metadata, str | Path):
+            covariates = read_metadata(Metadata(path=Path(metadata), color=color, strata=strata), labels)
+        else:
+            with located("metadata"):
+                covariates = covariates_of(metadata, labels, color, strata)
+        for remark in covariates.remarks:
+            SILENT.warn(remark)
+        result = with_metadata(result, covariates)
     if table is not None:
         with located("table"):
             counts = table_of(table, labels)

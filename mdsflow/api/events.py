@@ -1,11 +1,17 @@
 """What a command tells its caller while it works."""
 
+import logging
+
 
 class Listener:
-    """Hears nothing. The command line puts a progress bar in its place."""
+    """Logs warnings, and hears nothing else. The command line puts a progress bar in its place."""
 
     def note(self, message: str) -> None:
         """Take a line for the user."""
+
+    def warn(self, message: str) -> None:
+        """Take a line that the user should not miss."""
+        logging.getLogger("mdsflow").warning(message)
 
     def begin(self, fits: int, seconds: float) -> None:
         """Learn how many fits are about to run, and their estimated seconds on one core."""

@@ -148,7 +148,7 @@ def _combined(runs: Mapping[str, StoredRun]) -> "xr.Dataset":
     parts, common = [], {"dimensions", "start", "object", "component"}
     for stored in runs.values():
         result = open_result(stored.result).chunk()
-        parts.append(result.drop_dims(set(result.dims) - common))
+        parts.append(result.drop_dims(set(result.dims) - common).assign(status=result["status"].astype(object)))
     rows = [row_of(name, stored.record()) for name, stored in runs.items()]
     combined = xr.concat(parts, "run", data_vars="all", coords="minimal", join="outer", combine_attrs="drop")
     texts = {key: ("run", words([row[key] or "" for row in rows])) for key in ("id", "distance", "model", "verdict")}

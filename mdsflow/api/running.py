@@ -89,10 +89,8 @@ class Intake:
 
     def _announce(self, study: Study) -> None:
         self.listener.note(study.understood)
-        if study.covariates and (absent := study.covariates.unmatched_objects):
-            self.listener.note(f"The metadata have no row for {quoted(absent)}.")
-        if study.covariates and (unused := study.covariates.unmatched_rows):
-            self.listener.note(f"The metadata's rows for {quoted(unused)} match no object.")
+        for remark in study.covariates.remarks if study.covariates else ():
+            self.listener.warn(remark)
 
 
 def intake_of(experiment: Experiment, listener: Listener) -> Intake:

@@ -67,7 +67,7 @@ class Study:
     @cached_property
     def id(self) -> str:
         """Of all that the Dataset holds."""
-        metadata = self.covariates and [list(self.covariates.columns), self.covariates._replace(unmatched_rows=())]
+        metadata = self.covariates and [list(self.covariates.columns), self.covariates._replace(remarks=())]
         return fingerprint(versions.ANALYSIS, self.problem_key, self.snapshot_key, self.settings, metadata)[:16]
 
     def source(self) -> Dissimilarities:

@@ -1,5 +1,6 @@
 """The `mdsflow` command: its entry point, and the one place where errors become exit statuses."""
 
+import io
 import os
 import signal
 import sys
@@ -49,6 +50,8 @@ def main() -> None:
     """Run the command line. SIGTERM, which batch schedulers send, acts as Ctrl-C does."""
     for number in signal.SIGINT, signal.SIGTERM:
         signal.signal(number, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin beside the workers
     status = status_of(sys.argv[1:])
     if status == 130:  # do not wait for a thread that is compiling or sorting

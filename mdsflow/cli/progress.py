@@ -19,6 +19,8 @@ class Progress(Listener):
     def note(self, message: str) -> None:
         say(message)
 
+    warn = note
+
     def begin(self, fits: int, seconds: float) -> None:
         self._fits, self._seconds, self._done, self._share = fits, seconds, 0, 0.0
         self._began = self._said_at = time.monotonic()

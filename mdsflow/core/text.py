@@ -2,6 +2,8 @@
 
 from mdsflow.core.errors import InputError
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # nearly any bytes pass for the last
+
 
 def encoding_of(raw: bytes, stated: str | None = None) -> str:
     """Return which of the three encodings in wide use these bytes are in, unless one is stated.
@@ -12,6 +14,8 @@ def encoding_of(raw: bytes, stated: str | None = None) -> str:
 
     if stated:
         return stated
-    if (match := from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()) is None:
-        raise InputError("this is not text in UTF-8, UTF-16 or Windows-1252.")
-    return match.encoding
+    matches = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
+    possible = {name for match in matches for name in match.could_be_from_charset}
+    if not possible:
+        raise InputError("this is not text in UTF-8, UTF-16 or Windows-1252. Set `encoding`.")
+    return min(possible, key=_ENCODINGS.index)

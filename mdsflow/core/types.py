@@ -56,9 +56,9 @@ class Covariates(NamedTuple):
     columns: dict[str, list[str]]  # a cell for each object, empty where missing
     numeric: tuple[str, ...]  # the columns whose cells are numbers
     unmatched_objects: tuple[str, ...] = ()
-    unmatched_rows: tuple[str, ...] = ()
     color: str | None = None
     strata: str | None = None
+    remarks: tuple[str, ...] = ()  # on what was not joined or not read
 
 
 class Method(NamedTuple):

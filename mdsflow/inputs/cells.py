@@ -42,7 +42,7 @@ def number(cell: str, decimal: str | None) -> float | None:
     if cell in MISSING:
         return math.nan
     if decimal is None:
-        cell = cell.replace(",", ".")
+        cell = re.sub(r"(?<=\d)[ \u00a0\u202f'](?=\d{3}(?!\d))", "", cell).replace(",", ".")
     else:
         whole, mark, rest = cell.partition(decimal)
         if _GROUPED["." if decimal == "," else ","].fullmatch(whole):
@@ -77,7 +77,7 @@ def decimal_mark(cells: Iterable[str], stated: str | None, separator: str) -> st
         return max(sure, key=sure.__getitem__)
     hundreds = any(re.fullmatch(r"[1-9]\d\d", cell) for cell in numbers)
     doubtful = marked[","] if separator != ";" or hundreds else []
-    doubtful = doubtful or (marked["."] if separator == ";" and hundreds else [])
+    doubtful = doubtful or (marked["."] if separator == ";" else [])
     if doubtful := [cell for cell in doubtful if cell[-4:-3] in ".,"]:
         raise InputError(
             f"{quoted(doubtful[:1])} may have a decimal mark or a thousands separator. "

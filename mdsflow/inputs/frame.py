@@ -21,7 +21,10 @@ def title_count(rows: Sequence[Row]) -> int:
         heads = (below.is_wordy and not rows[-1].is_wordy) or not below.lead or below.lead.startswith("#")
         short = row.size == 1 or (2 * row.size <= width and (row.is_wordy or heads))
         above_header = heads and below.size >= width - 1 and (row.is_wordy or row.size < below.size)
-        if not row.words or not (short or above_header or (row.lead.startswith("#") and heads)):
+        phrase = row.size <= 3 and row.lead.count(" ") > 1 and " " not in below.lead + rows[-1].lead
+        if row.lead.lower() in ("#sampleid", "#sample id", "#otu id", "#otuid") or below.lead.lower() == "#q2:types":
+            return top
+        if not row.words or not (short or phrase or above_header or (row.lead.startswith("#") and heads)):
             return top
     return 0
 

@@ -72,7 +72,7 @@ class TextGrid(Grid):
                 if '"' not in text or text.count('"') % 2 == 0 or not _OPEN_QUOTE[self.separator].search(text[-2000:]):
                     break
                 text += " " + next(lines, (0, '"'))[1]
-            if text:
+            if text and not (self.separator == " " and text.startswith("# ")):  # a comment would look like a header
                 yield line, text
 
     def _split(self, line: int, text: str) -> list[str]:
@@ -148,20 +148,28 @@ class TextGrid(Grid):
 
 
 def _separator(lines: list[str]) -> str:
-    """Return the separator, among those in half the lines or more, that gives the most numbers."""
-    lines = [re.sub(r'"[^"]*"', "x", line) for line in lines]
-    lines = [line for line in lines if not line.startswith("#")] or lines
-    common = [
+    """Return the separator that leaves the fewest numbers stuck inside other cells."""
+    lines = [re.sub(r'"([^"]*)"', lambda match: "0" if _is_number(match[1]) else "x", line) for line in lines]
+    lines = ([line for line in lines if not line.startswith("#")] or lines)[-20:]
+    share = {mark: sum(mark in line for line in lines) / max(len(lines), 1) for mark in "\t;,|"}
+    marks = sorted((mark for mark in share if share[mark]), key=lambda mark: share[mark] < 0.5)
+    # Spaces also part the words of labels, so they count only alone, or between plain numbers.
+    between_numbers = any(
+        len(cells := line.split(" ")[:-1]) > 1 and all(map(_is_number, filter(None, cells[1:]))) for line in lines
+    )
+    marks += [" "] * (between_numbers or max(share.values()) < 0.5)
+
+    def stuck(mark: str) -> int:
+        words = (cell for line in lines for cell in map(str.strip, line.split(mark)) if not _is_number(cell))
+        return sum(_is_number(piece) for word in words for piece in re.split(r"[\t;,| ]", word))
+
+    everywhere = [
         mark
-        for mark in "\t;,|"
-        if 2 * sum(mark in line for line in lines[-20:]) >= min(len(lines), 20) - 1
-        and any(mark in line for line in lines)
+        for mark in marks
+        if mark != " " and len({line.count(mark) for line in lines[-5:]}) == 1 and share[mark] > 0.5
     ]
+    return min(everywhere if everywhere and not between_numbers and len(lines) > 5 else marks, key=stuck)
 
-    def numbers(mark: str) -> int:
-        cells = (cell.strip() for line in lines for cell in line.split(mark))
-        return sum(cell not in MISSING and number(cell, None) is not None for cell in cells)
 
-    best = max(common, key=numbers, default=" ")
-    # Spaces also part the words of labels, so they must clearly win: as with decimal commas.
-    return " " if best == "," and numbers(" ") > max(1.5 * numbers(","), len(lines)) else best
+def _is_number(cell: str) -> bool:
+    return cell not in MISSING and number(cell, None) is not None

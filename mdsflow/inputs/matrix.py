@@ -46,6 +46,7 @@ class _Reading:
     extents: Array  # of each row: its first and past its last filled cell, its cells, its words after the first
     skip: int  # 1 if rows are labelled
     shape: _Shape
+    passed_over: int  # lines above, of more than one cell, that it takes for titles
 
     @property
     def n(self) -> int:
@@ -114,13 +115,17 @@ class _Reading:
                 bool(self.names) and len(set(self.names) ^ set(self.leads)) <= 2 * self.shape.spare
             )
             against += (0.125 if confirmed else 1.5) * (_are_decimals(self.leads) + _are_decimals(self.names))
-            against += bool(
+            against += 1.25 * bool(
                 self.header and self.skip and len(self.names) < self.header.size and not np.isnan(self.header.values[0])
             )
             against += 0.5 * (self.header is None and self.shape.part == "square" and self._has_blank_corner())
+        _, _, start, stop = self.spans
+        against += 0.0625 * np.count_nonzero(
+            (self.extents[:, 1] <= start) & (stop - start > self.shape.diagonal)
+        )  # rows of gaps
         if settings.diagonal is None:
             against += 0.75 * (self.shape.diagonal != self._edge_is_diagonal(settings))
-        return float(against)
+        return float(against) + self.passed_over / 32
 
     def _has_blank_corner(self) -> bool:
         """Tell whether the first cell is blank though the rest of the diagonal is not."""
@@ -162,18 +167,28 @@ def read_matrix(rows: list[Row], settings: Input) -> Square:
 
 def _readings(rows: list[Row], settings: Input) -> Iterator[_Reading]:
     extents, titles = np.array([_extent(row) for row in rows]), title_count(rows)
-    # The last title may instead be the first label of a triangle, or its header.
-    tops = dict.fromkeys([titles, max(titles - 1, 0), max(titles - 2, 0)])
-    for top, (has_header, labelled), shape in product(tops, label_options(settings.labels), _SHAPES):
-        start = top + has_header
+    # The last titles may instead be a triangle's header and first label. The next line may be a
+    # title too, if it cannot be the header of the labels below it.
+    tops, below = [titles, max(titles - 1, 0), max(titles - 2, 0)], rows[titles + 1 :]
+    if below and 0 in rows[titles].words and rows[titles].is_wordy:
+        strange = 0 in below[0].words and not {row.lead for row in below} & set(rows[titles].cells or ())
+        tops += [titles + 1] * (strange or below[0].is_wordy)
+    for top, (has_header, labelled), shape in product(dict.fromkeys(tops), label_options(settings.labels), _SHAPES):
+        start, passed_over = top + has_header, sum(row.size > 1 for row in rows[:top])
         if start < len(rows) and (settings.diagonal in (None, shape.diagonal) or shape.part == "square"):
-            yield _Reading(rows[top] if has_header else None, rows[start:], extents[start:], int(labelled), shape)
+            yield _Reading(
+                rows[top] if has_header else None, rows[start:], extents[start:], int(labelled), shape, passed_over
+            )
 
 
 def _extent(row: Row) -> tuple[int, int, int, int]:
     filled = ~np.isnan(row.values)
     filled[list(row.words)], filled[0] = True, False
-    start, stop = (filled.argmax(), filled.size - filled[::-1].argmax()) if filled.any() else (1 << 30, 1)
+    start, stop = (
+        (filled.argmax(), filled.size - filled[::-1].argmax())
+        if filled.any()
+        else (1 << 30, int(not np.isnan(row.values[0])))
+    )
     return int(start), int(stop), filled.size, len(row.words) - (0 in row.words)
 
 
@@ -185,14 +200,14 @@ def _are_decimals(cells: Sequence[str]) -> bool:
 
 def _require_fit(reading: _Reading, rows: list[Row]) -> None:
     """Raise the first fault of the likeliest reading."""
-    width = usual(row.size for row in rows)
-    if 2 * reading.misfits.sum() >= len(reading.body) and 2 * sum(row.size == width for row in rows) > len(rows):
-        top, *body = rows[title_count(rows) :]
-        labelled = not top.lead or any(0 in row.words for row in body)
-        body += [top] * bool(top.lead and not top.is_wordy)
-        raise InputError(
-            f"not square: {len(body)} rows have {width - labelled} values each. If it is a matrix, it may be cut short. {TABLE_HINT}"
-        )
+    top, *body = rows[title_count(rows) :]
+    width = usual(row.size for row in body or [top])
+    regular = sum(row.size == width for row in body)
+    if reading.misfits.any() and (regular == len(body) or min(regular, reading.misfits.sum()) > len(body) / 2):
+        values = width - (not top.lead or any(0 in row.words for row in body))
+        count = len(body) + bool(top.lead and not top.is_wordy)
+        cause = "Is the file cut short?" if count < values else "Is there a row too many?"
+        raise InputError(f"not square: {count} rows have {values} values each. {cause} {TABLE_HINT}")
     _, first, start, stop = reading.spans
     for place in np.flatnonzero(reading.misfits)[:1]:
         require_width(reading.body[place], reading.skip, int(stop[place]))

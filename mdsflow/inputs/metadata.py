@@ -11,44 +11,23 @@ from mdsflow.inputs.cells import MISSING, number, row_of
 from mdsflow.inputs.files import reading
 from mdsflow.inputs.formats import grid_of
 from mdsflow.inputs.frame import title_count, usual
+from mdsflow.inputs.grid import Grid
 from mdsflow.inputs.tidy import require_labels
 
 _GAPS = MISSING - {"None", "none", "NONE"}  # which is a common level of a treatment
 
 
 def read_metadata(settings: Metadata, labels: Sequence[str], data: Input | None = None) -> Covariates:
-    """Read a table whose first column holds labels. QIIME 2's comments and column types are honoured."""
+    """Read a table with a column of labels. QIIME 2's comments and column types are honoured."""
     with reading(settings.path):
-        given = {"encoding": data.encoding, "decimal": data.decimal} if data else {}
-        grid = grid_of(Input(path=settings.path, sheet=settings.sheet, **given))  # type: ignore[arg-type]
-        records = list(grid.records())
-        records = records[title_count([row_of(*record, grid.decimal, keep=False) for record in grid.head]) :]
-        header, wanted = records[0][1], set(labels)
-        types = next((cells for _, cells in records if cells[0].lower() == "#q2:types"), [])
-        body = [(line, cells) for line, cells in records[1:] if cells[0] in wanted or not cells[0].startswith("#")]
-        if not body:
-            raise InputError("there are no rows under the header.")
-        if (
-            header[0]
-            and len(header) == usual(len(cells) for _, cells in body) - 1
-            and any(cells[-1] for _, cells in body)
-        ):
-            header = ["", *header]  # R's write.table gives the labels no heading
-        for line, cells in body:
-            if any(cells[len(header) :]):
-                raise InputError(f"line {line} ({quoted(cells[:1])}) has more cells than the header.")
-        columns = {}
-        for place, name in enumerate(header[1:], 1):
-            cells = [row[place] if place < len(row) else "" for _, row in body]
-            if name in columns:
-                raise InputError(f"the column {quoted([name])} is there twice.")
-            if name or any(cells):
-                columns[name or f"column {place + 1}"] = cells
-        categorical = [name for name, kind in zip(header, types, strict=False) if kind.lower() == "categorical"]
+        encoding, decimal = (data.encoding, data.decimal) if data else (None, None)
+        grid = grid_of(Input(path=settings.path, sheet=settings.sheet, encoding=encoding, decimal=decimal))
+        columns, categorical = _columns_of(grid, set(labels))
+        matches = {name: len(set(labels).intersection(cells)) for name, cells in columns.items()}
+        first = next(iter(columns))
+        rows = columns.pop(first if matches[first] else max(matches, key=matches.__getitem__))
         categorical += [_column("categories", name, columns) for name in settings.categories]
-        return _joined(
-            labels, [cells[0] for _, cells in body], columns, categorical, grid.decimal, settings.color, settings.strata
-        )
+        return _joined(labels, rows, columns, categorical, grid.decimal, settings.color, settings.strata)
 
 
 def covariates_of(frame: Any, labels: Sequence[str], color: str | None, strata: str | None) -> Covariates:
@@ -57,6 +36,32 @@ def covariates_of(frame: Any, labels: Sequence[str], color: str | None, strata: 
     columns = {str(name): [str(cell) for cell in text[name]] for name in frame.columns}
     categorical = [str(name) for name in frame.columns if frame[name].dtype.kind not in "fiu"]
     return _joined(labels, [str(label) for label in frame.index], columns, categorical, ".", color, strata)
+
+
+def _columns_of(grid: Grid, labels: set[str]) -> tuple[dict[str, list[str]], list[str]]:
+    """Return each column's cells, and the columns that the file declares to be categories."""
+    head = [row_of(*record, grid.decimal, keep=False) for record in grid.head]
+    width, titles = max(row.size for row in head), title_count(head)
+    # A full line of words is the header, even if another follows it with the units.
+    full = (top for top, row in enumerate(head[:titles]) if len(row.words) == width > 1 and row.lead[0] != "#")
+    (_, header), *records = list(grid.records())[next(full, titles) :]
+    types = next((cells for _, cells in records if cells[0].lower() == "#q2:types"), [])
+    body = [(line, cells) for line, cells in records if cells[0] in labels or not cells[0].startswith("#")]
+    if not body:
+        raise InputError("there are no rows under the header.")
+    if header[0] and len(header) == usual(len(cells) for _, cells in body) - 1 and any(cells[-1] for _, cells in body):
+        header = ["", *header]  # R's write.table gives the labels no heading
+    for line, cells in body:
+        if any(cells[len(header) :]):
+            raise InputError(f"line {line} ({quoted(cells[:1])}) has more cells than the header.")
+    columns = {}
+    for place, name in enumerate(header):
+        cells = [row[place] if place < len(row) else "" for _, row in body]
+        if name in columns:
+            raise InputError(f"the column {quoted([name])} is there twice.")
+        if name or any(cells):
+            columns[name or f"column {place + 1}"] = cells
+    return columns, [name for name, kind in zip(header, types, strict=False) if kind.lower() == "categorical"]
 
 
 def _joined(
@@ -68,30 +73,33 @@ def _joined(
     color: str | None,
     strata: str | None,
 ) -> Covariates:
-    require_labels(rows)
     row = {label: place for place, label in enumerate(rows)}
     if not row.keys() & set(labels):
-        raise InputError(
-            f"none of its labels ({quoted(rows, 3)}) is among the objects ({quoted(labels, 3)}). "
-            "The labels belong in the first column."
-        )
+        raise InputError(f"none of its labels ({quoted(rows, 3)}) is among the objects ({quoted(labels, 3)}).")
+    require_labels([label for label in rows if label])
     if not columns:
         raise InputError("it has labels but no variables.")
     color, strata = color and _column("color", color, columns), strata and _column("strata", strata, columns)
-    joined, numeric = {}, []
-    for name, cells in columns.items():
-        joined[name] = ["" if label not in row or cells[row[label]] in _GAPS else cells[row[label]] for label in labels]
-        numbers = [number(cell, decimal) if cell[-1:].isdigit() else None for cell in joined[name] if cell]
-        if (
-            name not in (*categorical, strata)
-            and numbers
-            and all(value is not None and math.isfinite(value) for value in numbers)
-        ):
-            numeric.append(name)
-            joined[name] = [repr(number(cell, decimal)).removesuffix(".0") if cell else "" for cell in joined[name]]
+    absent, unused = [label for label in labels if label not in row], sorted(row.keys() - set(labels))
+    remarks = [f"The metadata have no row for {quoted(absent)}."] * bool(absent)
+    remarks += [f"The metadata's rows for {quoted(unused)} match no object."] * bool(unused)
 
-    absent, unused = tuple(label for label in labels if label not in row), tuple(sorted(row.keys() - set(labels)))
-    return Covariates(joined, tuple(numeric), absent, unused, color, strata)
+    joined, numeric = {}, []
+    for name, column in columns.items():
+        joined[name] = cells = ["" if label not in row or column[row[label]] in _GAPS else column[row[label]] for label in labels]
+        numbers = {cell: _finite(cell, decimal) for cell in set(cells) - {""}}
+        words = sorted(cell for cell, value in numbers.items() if value is None)
+        # A few words among many different numbers stand for gaps, as "not recorded" does.
+        if name not in (*categorical, strata) and numbers and 10 * len(words) <= len(numbers):
+            numeric.append(name)
+            joined[name] = ["" if numbers.get(cell) is None else repr(numbers[cell]).removesuffix(".0") for cell in cells]
+            remarks += [f"The metadata's {quoted([name])} holds numbers, so {quoted(words)} counts as missing."] * bool(words)
+    return Covariates(joined, tuple(numeric), tuple(absent), color, strata, tuple(remarks))
+
+
+def _finite(cell: str, decimal: str | None) -> float | None:
+    value = number(cell, decimal) if cell[-1].isdigit() else None
+    return value if value is not None and math.isfinite(value) else None
 
 
 def _column(key: str, name: str, columns: Collection[str]) -> str:

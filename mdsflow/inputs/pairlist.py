@@ -1,6 +1,7 @@
 """A grid as a list of pairs: two labels and a number on each line."""
 
 import re
+import unicodedata
 from array import array
 from itertools import dropwhile
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from mdsflow.core.errors import InputError, quoted
 from mdsflow.core.limits import require_memory, require_objects
+from mdsflow.core.types import Array
 from mdsflow.inputs.cells import number
 from mdsflow.inputs.grid import Grid
 from mdsflow.inputs.shapes import Square
@@ -50,6 +52,8 @@ def read_pairs(grid: Grid, *, declared: bool) -> Square:
             "no label stands in both of the first two columns. If these are pairs of objects, set `kind: pairs`. "
             "If they are samples and species, make a table with a row for each sample."
         )
+    if not declared:
+        _require_distinct(labels, i, j)
     require_memory(20 * n * n, f"The matrix of its {n:,} objects")
     square = np.full((n, n), np.nan)
     known = np.flatnonzero(~np.isnan(found))
@@ -60,6 +64,17 @@ def read_pairs(grid: Grid, *, declared: bool) -> Square:
             f"as {square[i[at], j[at]]:g} after {found[at]:g}. Keep one."
         )
     return Square(square, labels, layout="list of pairs")
+
+
+def _require_distinct(labels: tuple[str, ...], i: Array, j: Array) -> None:
+    """Refuse two spellings of one label. Two that are paired with each other are two objects."""
+    seen: dict[str, int] = {}
+    for place, label in enumerate(labels):
+        twin = seen.setdefault(unicodedata.normalize("NFKC", label).casefold().removesuffix("."), place)
+        if twin != place and not (((i == twin) & (j == place)) | ((i == place) & (j == twin))).any():
+            raise InputError(
+                f"{quoted([labels[twin], label])} may be one object. Spell them alike, or set `kind: pairs` if they are two."
+            )
 
 
 def _is_pair(cells: list[str], grid: Grid) -> bool:

@@ -35,7 +35,7 @@ def tidy_square(square: Square, settings: Input) -> tuple[Parsed, list[str]]:
             "these look like similarities: each object is most like itself, with the largest value on the diagonal. "
             "Add `kind: similarities` under `input`."
         )
-    condensed = _merged(values, labels, settings.symmetrize, notes, square.columns if named_apart else ())
+    condensed = _merged(values, labels, settings, notes, square.columns if named_apart else ())
     greatest = float(np.fmax.reduce(np.abs(condensed), initial=0))
     for place in np.flatnonzero(np.abs(diagonal) > 1e-6 * greatest)[: int(not similar)]:
         if not (settings.diagonal or settings.symmetrize):
@@ -107,9 +107,9 @@ def _looks_similar(values: Array, diagonal: Array) -> bool:
     return bool(np.mean([diagonal[i] >= np.nanmax(values[i]) for i in rows[:200]]) >= 0.8)
 
 
-def _merged(values: Array, labels: Sequence[str], rule: str | None, notes: list[str], header: Sequence[str]) -> Array:
+def _merged(values: Array, labels: Sequence[str], settings: Input, notes: list[str], header: Sequence[str]) -> Array:
     """Return one value for each pair. A cell whose mirror image is empty stands for both."""
-    n = len(labels)
+    n, rule, signed = len(labels), settings.symmetrize, settings.kind == "similarities"
     strips = (np.array(values[start:, start : start + _BLOCK].T, float, order="C") for start in range(0, n, _BLOCK))
     upper, lower = condense(values), np.concatenate([row[i + 1 :] for strip in strips for i, row in enumerate(strip)])
     differ = np.flatnonzero(upper != lower)
@@ -140,9 +140,11 @@ def _merged(values: Array, labels: Sequence[str], rule: str | None, notes: list[
         )
     merged = {"min": np.minimum(above, below), "max": np.maximum(above, below), "upper": above, "lower": below}
     with np.errstate(invalid="ignore"):
-        mean = np.where(above == below, above, above / 2 + below / 2)
-    # Infinities of both signs must reach the checks, and not cancel into a gap.
-    upper[differ] = merged[rule] if rule in merged else np.where(np.isinf(above), above, mean)
+        chosen = merged[rule] if rule in merged else np.where(above == below, above, above / 2 + below / 2)
+    # A cell that cannot be right must reach the checks, and not vanish in the merge.
+    for cells in above, below:
+        chosen = np.where(np.isinf(cells) | ((cells < 0) & (not signed)), cells, chosen)
+    upper[differ] = chosen
     return upper
 
 

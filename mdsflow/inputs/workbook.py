@@ -22,7 +22,9 @@ def sheet_grid(path: Path, sheet: str | None, decimal: str | None) -> Grid:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             names = book.sheet_names
             wanted = [name for name in names if sheet is None or name.strip().lower() == sheet.strip().lower()]
-            filled = [found for name in wanted if (found := book.get_sheet_by_name(name)).height]
+            filled = [
+                found for name in wanted if (found := book.get_sheet_by_name(name, load_merged_cells=False)).height
+            ]
             if not wanted or len(filled) > 1:
                 problem = f"there is no sheet {quoted([sheet])}" if sheet else "there are several sheets"
                 raise InputError(f"{problem}. Name one of {quoted(names, 20)} with `sheet`.")

@@ -1,6 +1,7 @@
 """The report's figures as objects, for notebooks and files."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,7 @@ from mdsflow.report.scree import held_out_figure, scree_figure
 from mdsflow.report.theme import Spec
 from mdsflow.results.variables import labels_of
 
+_CONTROL = re.compile(r"(\\\\)|\\u00[01].|\\[bf]")  # in JSON: characters that XML cannot hold
 FORMATS = ("svg", "pdf", "png")
 
 
@@ -106,7 +108,7 @@ def figure_of(
         spec = with_placed_labels(spec)
     if name not in ("scree", "held_out") and (doubt := doubt_about(result, t)):
         spec["title"] = {"text": doubt, "fontSize": 12, "fontWeight": "normal", "anchor": "start"}
-    return Figure(json.loads(json.dumps(spec)))
+    return Figure(json.loads(_CONTROL.sub(lambda match: match[1] or " ", json.dumps(spec))))
 
 
 def doubt_about(result: Any, t: int) -> str:

@@ -142,11 +142,10 @@ def colouring_of(result: Any, color: str | None) -> Spec:
         return {"column": -1, "grouped": False, "color": {"value": BLUE}}
     column = labels_of(result, "variable").index(color)
     if result["variable_is_numeric"].to_numpy()[column]:
+        values = [float(cell) for cell in result["metadata"].to_numpy()[:, column] if cell]
+        scale = {"scheme": "viridis", "domain": [min(values), max(values)]}
         gradient = number(
-            "value",
-            color,
-            scale={"scheme": "viridis"},
-            legend={"type": "gradient", "gradientLength": 160, "titleLimit": 300},
+            "value", color, scale=scale, legend={"type": "gradient", "gradientLength": 160, "titleLimit": 300}
         )
         return {
             "column": column,

@@ -16,11 +16,11 @@ from mdsflow.core.types import Array
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so they do without Numba's reference counting, which would cost as
-# much as the arithmetic of a small fit. Sums may be reordered; NaN and infinity keep their meaning.
+# much as the arithmetic of a small fit. There is no `fastmath`: under it LLVM rounds differently at
+# each level of inlining, and freshly compiled code gave other bits than the same code from the cache.
 OPTIONS = {
     "nogil": True,
     "error_model": "numpy",
-    "fastmath": {"reassoc", "contract", "nsz"},
     "no_cfunc_wrapper": True,
     "_nrt": False,
 }

@@ -23,7 +23,6 @@ from mdsflow.core.types import Array
 EDGE = 8
 TILE = EDGE * EDGE
 
-_FLAGS = ("contract", "nsz")
 _INDEX = ir.IntType(32)
 
 
@@ -99,7 +98,17 @@ def maximum(left: Any, right: Any) -> Any:
 
 
 def _add(builder: Any, left: Any, right: Any) -> Any:
-    return builder.fadd(left, right, flags=_FLAGS)
+    """Add, in one rounding with a product that is written in the same expression."""
+    for product, other in (right, left), (left, right):
+        if getattr(product, "opname", None) == "fmul":
+            return _call(builder, "fmuladd", *product.operands, other)
+    return builder.fadd(left, right)
+
+
+def _subtract(builder: Any, left: Any, right: Any) -> Any:
+    if getattr(right, "opname", None) == "fmul":
+        return _call(builder, "fmuladd", builder.fneg(right.operands[0]), right.operands[1], left)
+    return _add(builder, left, builder.fneg(right))
 
 
 def _least(builder: Any, left: Any, right: Any) -> Any:
@@ -107,8 +116,8 @@ def _least(builder: Any, left: Any, right: Any) -> Any:
 
 
 _binary([operator.add, operator.iadd], _add)
-_binary([operator.sub, operator.isub], lambda b, x, y: b.fsub(x, y, flags=_FLAGS))
-_binary([operator.mul, operator.imul], lambda b, x, y: b.fmul(x, y, flags=_FLAGS))
+_binary([operator.sub, operator.isub], _subtract)
+_binary([operator.mul, operator.imul], lambda b, x, y: b.fmul(x, y))
 _binary([operator.truediv], lambda b, x, y: b.fdiv(x, y))
 _binary([operator.lt], lambda b, x, y: b.fcmp_ordered("<", x, y), compares=True)
 _binary([minimum], _least)
