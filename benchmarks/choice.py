@@ -1,7 +1,7 @@
 """How often each rule names the true dimensionality, and the weights of the evidence rule.
 
 Usage: python benchmarks/choice.py          scores the rules on seeds 0 to 2
-       python benchmarks/choice.py --fit    fits `rules.WEIGHTS` on seeds from 100
+       python benchmarks/choice.py --fit    fits `rules.WEIGHTS` on other seeds
 """
 
 import sys
@@ -36,7 +36,11 @@ def score(pool):
     row("Family", "Cases", "evidence", "elbow", "step", "threshold")
     for family in families.FAMILIES:
         truth, *chosen = np.concatenate(list(pool.map(partial(answers, family), range(3)))).T
-        row(family, truth.size, *(f"{np.mean(rule == truth):.0%} / {np.mean(abs(rule - truth) <= 1):.0%}" for rule in chosen))
+        row(
+            family,
+            truth.size,
+            *(f"{np.mean(rule == truth):.0%} / {np.mean(abs(rule - truth) <= 1):.0%}" for rule in chosen),
+        )
 
 
 def evidence(family, seed):
@@ -48,14 +52,21 @@ def evidence(family, seed):
         stress = np.array([trials.ranks(int(t), 0, go_on)[0] for t in DIMENSIONS])
         errors = result.rank_error.values, result.held_out_error.values
         terms = rules.evidence_terms(result.sizes["object"], result.pairs, DIMENSIONS, stress, *errors)
-        found += [(terms, ~result.underdetermined.values, case.dimensions - 1)] * (not result.underdetermined[case.dimensions - 1])
+        found += [(terms, ~result.underdetermined.values, case.dimensions - 1)] * (
+            not result.underdetermined[case.dimensions - 1]
+        )
     return found
 
 
 def fit(pool):
     """Maximise the likelihood of the truth, where a dimensionality's chance is exp(-score)."""
-    sets = [("planted", seed) for seed in range(100, 114)]
-    sets += [(family, seed) for family in families.FAMILIES if family not in ("planted", "structureless", "many objects") for seed in range(100, 104)]
+    sets = [("planted", seed) for seed in (*range(50, 62), *range(100, 114))]
+    sets += [
+        (family, seed)
+        for family in families.FAMILIES
+        if family not in ("planted", "structureless", "many objects")
+        for seed in range(100, 104)
+    ]
     cases = [case for found in pool.map(evidence, *zip(*sets, strict=True)) for case in found]
     terms, candidates, truth = map(np.array, zip(*cases, strict=True))
 

@@ -34,7 +34,13 @@ def mono_mds(delta, t, starts, seconds):
     n = object_count(delta.size)
     with tempfile.TemporaryDirectory() as folder:
         delta.tofile(source := f"{folder}/in")
-        quietly("Rscript", Path(__file__).with_name("monomds.R"), source, *map(str, (n, t, starts, seconds)), f"{folder}/out")
+        quietly(
+            "Rscript",
+            Path(__file__).with_name("monomds.R"),
+            source,
+            *map(str, (n, t, starts, seconds)),
+            f"{folder}/out",
+        )
         found = np.fromfile(f"{folder}/out")
     maps = found[1:].reshape(-1, n, t)
     return found[0] / len(maps), maps

@@ -11,7 +11,16 @@ import numpy as np
 from reference import SHARED
 from scipy.spatial.distance import pdist, squareform
 
-OWN = ("ratings", "heavy tails", "shells", "missing pairs", "ratio model", "interval model", "many objects", "extreme noise")
+OWN = (
+    "ratings",
+    "heavy tails",
+    "shells",
+    "missing pairs",
+    "ratio model",
+    "interval model",
+    "many objects",
+    "extreme noise",
+)
 FAMILIES = ("planted", "structureless", *OWN)
 
 

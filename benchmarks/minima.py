@@ -16,7 +16,13 @@ if __name__ == "__main__":
         delta = reference.real_data(name)
         for seed in range(seeds):
             best = mdsflow.sweep(delta, known["dimensions"], model=model, seed=seed, select=False).stress.min("start")
-            gaps += [(name, model, t, seed, gap) for t, gap in zip(known["dimensions"], best.values / known["stress"] - 1, strict=True)]
+            gaps += [
+                (name, model, t, seed, gap)
+                for t, gap in zip(known["dimensions"], best.values / known["stress"] - 1, strict=True)
+            ]
     gaps = pd.DataFrame(gaps, columns=["data", "model", "dimensions", "seed", "gap"])
-    print(f"Within 0.1%: {(gaps.gap <= 0.001).sum()} of {len(gaps)}. Seed 0's largest gap: {gaps.gap[gaps.seed == 0].max():.3%}")
+    print(
+        f"Within 0.1%: {(gaps.gap <= 0.001).sum()} of {len(gaps)}. Seed 0's largest gap: "
+        f"{gaps.gap[gaps.seed == 0].max():.3%}"
+    )
     print(gaps[gaps.gap > 0.001].to_string())

@@ -42,9 +42,17 @@ def compare(names, model, peer):
         delta = reference.real_data(name)
         for t in 2, 4:
             tools = peer(delta, t), ours(delta, t, model)
-            stresses = [np.mean([reference.stress(delta, points, model) for points in maps[:SCORED]]) for _, maps in tools]
+            stresses = [
+                np.mean([reference.stress(delta, points, model) for points in maps[:SCORED]]) for _, maps in tools
+            ]
             ratios.append(tools[0][0] / tools[1][0])
-            row(name, t, *(f"{1000 * seconds:.4g}" for seconds, _ in tools), f"{ratios[-1]:.0f}", *(f"{stress:.5f}" for stress in stresses))
+            row(
+                name,
+                t,
+                *(f"{1000 * seconds:.4g}" for seconds, _ in tools),
+                f"{ratios[-1]:.0f}",
+                *(f"{stress:.5f}" for stress in stresses),
+            )
     print(f"{model}: {np.exp(np.log(ratios).mean()):.1f} times faster (geometric mean), at least {min(ratios):.1f}\n")
 
 

@@ -19,7 +19,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data  # noqa: E402
 
 
-class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Multidimensional scaling that minimises Kruskal's stress-1.
 
     Parameters
@@ -69,7 +69,7 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
             self.starts,
             model=self.model,
             ties=self.ties,
-            seed=seed if isinstance(seed, int | np.integer) else check_random_state(seed).randint(2**31 - 1),
+            seed=int(seed) if isinstance(seed, int | np.integer) else check_random_state(seed).randint(2**31 - 1),
             select=auto,
             workers=self.n_jobs if self.n_jobs and self.n_jobs > 0 else None,
         )

@@ -1,7 +1,6 @@
 """Metadata, Procrustes, placing, exports and the estimator."""
 
 import json
-import os
 from pathlib import Path
 
 import numpy as np
@@ -34,9 +33,12 @@ def test_exported_tables_agree_with_vegan(survey, r, tmp_path):
     mdsflow.export(survey, tmp_path)
     mdsflow.best(survey, 3).to_csv(tmp_path / "other.csv")
     expected = r(
-        f"get <- function(path) read.csv(path, row.names=1, stringsAsFactors=TRUE); x <- get('{tmp_path}/coordinates.csv');"
-        f"e <- envfit(x, get('{SITES}'), permutations=0); p <- suppressWarnings(procrustes(x, get('{tmp_path}/other.csv')));"
-        f"cat(e$vectors$r, e$factors$r, e$vectors$arrows, e$factors$centroids, wascores(x, get('{SURVEY}')), p$ss, p$scale, residuals(p))"
+        "get <- function(path) read.csv(path, row.names=1, stringsAsFactors=TRUE); x <- "
+        f"get('{tmp_path}/coordinates.csv');"
+        f"e <- envfit(x, get('{SITES}'), permutations=0); p <- suppressWarnings(procrustes(x, "
+        f"get('{tmp_path}/other.csv')));"
+        f"cat(e$vectors$r, e$factors$r, e$vectors$arrows, e$factors$centroids, wascores(x, get('{SURVEY}')), "
+        "p$ss, p$scale, residuals(p))"
     )
     fits, compared = pd.read_csv(tmp_path / "variables.csv"), mdsflow.procrustes(survey, mdsflow.best(survey, 3))
     found = [
@@ -135,7 +137,7 @@ def test_exports_have_fixed_names_whatever_the_verdict(cli):
     labelled(np.random.default_rng(0).random(190)).to_csv("noise.csv")
     for name in "good", "noise":
         assert cli("run", f"{name}.csv", "--export", name).status == 0
-    assert sorted(os.listdir("good")) == sorted(os.listdir("noise"))
+    assert {path.name for path in Path("good").iterdir()} == {path.name for path in Path("noise").iterdir()}
     assert [Path(f"good/map.{kind}").read_bytes()[:4] for kind in ("svg", "pdf", "png")] == [
         b"<svg",
         b"%PDF",

@@ -47,7 +47,7 @@ def test_real_similarities_and_asymmetry(shared):
     path = shared / "formats/pyani_ANIb_percentage_identity.tab"
     with pytest.raises(mdsflow.InputError, match="`kind: similarities`"):
         mdsflow.read(path)
-    with pytest.raises(mdsflow.InputError, match="not symmetric.*`symmetrize: mean`"):
+    with pytest.raises(mdsflow.InputError, match=r"not symmetric.*`symmetrize: mean`"):
         mdsflow.read(path, "similarities")
     assert mdsflow.read(path, "similarities", symmetrize="upper")[0, -1] == pytest.approx(1 - 0.7953918374384238)
     ekman = mdsflow.read(shared / "data/ekman_similarities.csv", "similarities")

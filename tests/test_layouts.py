@@ -116,7 +116,9 @@ def test_particular_layouts(tmp_path, text, labels):
     assert "".join(found.object.values) == labels
 
 
-@pytest.mark.parametrize(("label", "encoding"), [("钙惊良缓" * 3, "utf-8"), ("é", "cp1252"), ("Œuvre", "cp1252"), ("Łódź", "utf-16")])
+@pytest.mark.parametrize(
+    ("label", "encoding"), [("钙惊良缓" * 3, "utf-8"), ("é", "cp1252"), ("Œuvre", "cp1252"), ("Łódź", "utf-16")]
+)
 def test_one_label_among_digits_keeps_its_letters(tmp_path, label, encoding):
     (tmp_path / "m.csv").write_text(f"{label}\nb,1\nc,2,3", encoding)
     assert mdsflow.read(tmp_path / "m.csv").object[0] == label

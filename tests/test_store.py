@@ -31,7 +31,8 @@ def test_a_result_opens_without_mdsflow_and_without_a_warning(cli, tmp_path):
     labels = ["007", "NA", "1e3", "Åland"]
     labelled(noisy(4), labels).to_csv(tmp_path / "m.csv")
     line = cli("run", "m.csv", "--json").json
-    code = "import sys, json, xarray; r = xarray.open_zarr(sys.argv[1]).load(); print(json.dumps(r.object.values.tolist()))"
+    code = "import sys, json, xarray; r = xarray.open_zarr(sys.argv[1]).load()"
+    code += "; print(json.dumps(r.object.values.tolist()))"
     done = subprocess.run(
         [sys.executable, "-W", "error", "-c", code, line["result"]], capture_output=True, text=True, check=True
     )

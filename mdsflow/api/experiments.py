@@ -30,7 +30,7 @@ class Finished(NamedTuple):
 
     outcomes: list[Outcome]
     faults: list[str]  # of the runs that `keep_going` passed over
-    index: Path | None  # a batch's page
+    page: Path | None  # a batch's index
 
 
 def run_experiment(
@@ -153,4 +153,4 @@ def _combined(runs: Mapping[str, StoredRun]) -> "xr.Dataset":
     combined = xr.concat(parts, "run", data_vars="all", coords="minimal", join="outer", combine_attrs="drop")
     texts = {key: ("run", words([row[key] or "" for row in rows])) for key in ("id", "distance", "model", "verdict")}
     numbers = {key: ("run", [row[key] or 0 for row in rows]) for key in ("seed", "recommended_dimensions")}
-    return combined.assign_coords(run=words(list(runs)), **texts, **numbers)
+    return combined.assign_coords({"run": words(list(runs)), **texts, **numbers})

@@ -25,7 +25,7 @@ def place_from_file(result: Any, t: int, path: Path, settings: Mapping[str, Any]
     """Place the objects of a file."""
     study = _study_of(result)
     given = from_arguments(Input, {"path": path} | dict(settings))
-    new, _ = read_parsed(replace(given, kind="table", distance=study and study.input.distance))  # type: ignore[arg-type]
+    new, _ = read_parsed(replace(given, kind="table", distance=study and study.input.distance))
     with located(path):
         return place_on(result, t, _dissimilarities(result, new, study, given.kind), new.labels)
 
@@ -66,7 +66,8 @@ def _dissimilarities(result: Any, new: Parsed, study: Study | None, kind: str | 
         return distances_to(study.snapshot.parsed, new, study.input)
     if not as_objects:
         raise InputError(
-            f"its columns ({quoted(new.columns, 3)}) are neither the old objects nor the variables of a stored run's table. "
+            f"its columns ({quoted(new.columns, 3)}) are neither the old objects nor the variables of a stored "
+            "run's table. "
             "If the new objects are the columns, set `objects: columns`."
         )
     values = columns_by_label(new, labels, float("nan"))

@@ -14,7 +14,7 @@ from mdsflow.api.reporting import write_report
 from mdsflow.api.study import Study, read_study
 from mdsflow.api.sweeping import runner_for
 from mdsflow.config.experiment import Experiment, Request
-from mdsflow.core.errors import InputError, located, quoted
+from mdsflow.core.errors import InputError, located
 from mdsflow.core.fingerprint import fingerprint
 from mdsflow.core.limits import memory_limit
 from mdsflow.core.types import Dissimilarities

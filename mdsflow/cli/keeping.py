@@ -51,7 +51,8 @@ def show(run: str, store: Path, as_json: bool) -> None:
         return
     settings = record["settings"]["input"] | {key: value for key, value in record["settings"].items() if key != "input"}
     click.echo(
-        f"Run {found.id}, {record['name']}, created {record['created']}\nFrom {record['source']}\n{record['understood']}\n"
+        f"Run {found.id}, {record['name']}, created {record['created']}\nFrom "
+        f"{record['source']}\n{record['understood']}\n"
     )
     click.echo(answer(record, partial(with_flag, ["repeat", str(found.folder)])))
     if record["recommended_dimensions"] == 0:

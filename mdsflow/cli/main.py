@@ -1,5 +1,6 @@
 """The `mdsflow` command: its entry point, and the one place where errors become exit statuses."""
 
+import gc
 import io
 import os
 import signal
@@ -52,9 +53,11 @@ def main() -> None:
         signal.signal(number, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    gc.set_threshold(200_000)  # imports and compiling make millions of objects that stay
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin beside the workers
     status = status_of(sys.argv[1:])
     if status == 130:  # do not wait for a thread that is compiling or sorting
         sys.stdout.flush()
         os._exit(status)
+    gc.freeze()
     sys.exit(status)

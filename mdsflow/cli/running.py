@@ -135,7 +135,8 @@ def _carry_out(experiment: "Experiment", as_json: bool, **how: Any) -> int:
         keys = "name", "id", "objects", "recommended_dimensions", "verdict"
         show(table(["name", "id", "objects", "dimensions", "verdict"], ([row[key] for key in keys] for row in rows)))
         show(
-            f"\nFits: {sum(done.computed for done in outcomes):,} computed, {sum(done.reused for done in outcomes):,} reused\nIndex: {index}"
+            f"\nFits: {sum(done.computed for done in outcomes):,} computed, "
+            f"{sum(done.reused for done in outcomes):,} reused\nIndex: {index}"
         )
     if experiment.resources.export and not how.get("shard"):
         show(f"Export: {experiment.resources.export}")

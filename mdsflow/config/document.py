@@ -58,7 +58,8 @@ def _entry(node: yaml.Node, named_at: yaml.Node, path: Path, depth: int, count: 
     place, count[0] = f"{path}, line {named_at.start_mark.line + 1}", count[0] + 1
     if depth > limits.YAML_DEPTH or count[0] > limits.YAML_NODES:
         raise InputError(
-            f"{path}: its aliases expand past the limits of {limits.YAML_NODES:,} values and {limits.YAML_DEPTH} levels."
+            f"{path}: its aliases expand past the limits of {limits.YAML_NODES:,} values and {limits.YAML_DEPTH} "
+            "levels."
         )
     if isinstance(node, yaml.ScalarNode):
         return Entry(None if node.tag.endswith(":null") else node.value, place, path.parent)

@@ -1,6 +1,7 @@
 """Arithmetic on condensed arrays: the upper triangle of a square matrix, row after row."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,7 @@ def condensed_index(i: Array, j: Array, n: int) -> Array:
     return low * (2 * n - low - 3) // 2 + high - 1
 
 
-def objects_at(index: Array, n: int) -> tuple[Array, Array]:
+def objects_at(index: Any, n: int) -> tuple[Array, Array]:
     """Return the two objects of each place in a condensed array."""
     rows = np.arange(n - 1)
     starts = condensed_index(rows, rows + 1, n)

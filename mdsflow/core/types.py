@@ -47,7 +47,7 @@ class Dissimilarities(NamedTuple):
     def known(self) -> Array:
         """Tell for each pair whether it has a value and some weight."""
         present = self.delta == self.delta
-        return present if self.weights is None else present & (self.weights > 0)  # type: ignore[no-any-return]
+        return present if self.weights is None else present & (self.weights > 0)
 
 
 class Covariates(NamedTuple):

@@ -1,5 +1,6 @@
 """Phrases that several layers put in their messages."""
 
+import json
 from collections.abc import Sequence
 
 DISTANCE_TITLES = {"braycurtis": "Bray-Curtis", "jaccard": "Jaccard", "ruzicka": "Ružička", "euclidean": "Euclidean"}
@@ -23,3 +24,9 @@ def headline(recommended: int | None, verdict: str | None) -> str:
     if not recommended:
         return f"No map is recommended: {'it collapses' if verdict == 'degenerate' else 'the data show no structure'}"
     return f"Use {'at least ' * (verdict == 'beyond_sweep')}{in_dimensions(recommended)}"
+
+
+def how_to_exclude(labels: Sequence[str]) -> str:
+    """Return the advice to leave objects out, with the line to paste."""
+    listed = json.dumps(list(labels[:200]), ensure_ascii=False)
+    return f"Leave {'it' if len(labels) == 1 else 'them'} out with `exclude: {listed}` under `input`"

@@ -74,7 +74,8 @@ def _matrix(matrix: Any, diagonal: bool | None, labels: Sequence[str]) -> Parsed
         )
     if values.ndim != 2 or values.shape[0] != values.shape[1]:
         raise InputError(
-            f"not square: the shape is {values.shape}. For a table, pass its distances, as from `scipy.spatial.distance.pdist`."
+            f"not square: the shape is {values.shape}. For a table, pass its distances, as from "
+            "`scipy.spatial.distance.pdist`."
         )
     square = Square(values, rows or columns or _positions(len(values), labels), columns)
     return tidy_square(square, Input(path=Path(), diagonal=diagonal))[0]

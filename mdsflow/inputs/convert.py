@@ -1,6 +1,5 @@
 """From parsed values to dissimilarities."""
 
-import json
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from mdsflow.core.condensed import condense, expand, objects_at, pair_count
 from mdsflow.core.errors import InputError, quoted
 from mdsflow.core.limits import require_memory, require_objects
 from mdsflow.core.types import Array, Parsed
-from mdsflow.core.wording import DISTANCE_TITLES
+from mdsflow.core.wording import DISTANCE_TITLES, how_to_exclude
 from mdsflow.inputs.checks import require_connected, require_values
 from mdsflow.inputs.distances import COUNT_DISTANCES, distances, share_nothing
 from mdsflow.inputs.transforms import NEED_COUNTS, transformed
@@ -105,13 +104,10 @@ def _require_cells(parsed: Parsed, bad: Array, table: Array, why: str) -> None:
         )
 
 
-def _require_rows(parsed: Parsed, bad: Array, why: str) -> None:
+def _require_rows(parsed: Parsed, bad: Any, why: str) -> None:
     if labels := [parsed.labels[i] for i in np.flatnonzero(bad)]:
         subject = f"object {quoted(labels)} has" if len(labels) == 1 else f"objects {quoted(labels)} have"
-        raise InputError(
-            f"{subject} {why}.\nLeave {'it' if len(labels) == 1 else 'them'} out with "
-            f"`exclude: {json.dumps(labels[:200], ensure_ascii=False)}` under `input`."
-        )
+        raise InputError(f"{subject} {why}.\n{how_to_exclude(labels)}.")
 
 
 def _stepped_across(delta: Array, too_long: Array, parsed: Parsed) -> Array:

@@ -48,7 +48,7 @@ def opener_of(path: Path) -> Opener:
         unpacked = 0
         while block := packed.read(1 << 20):
             _require_unpacked(unpacked := unpacked + len(block), size)
-    return lambda: cast(IO[bytes], gzip.open(path))  # noqa: SIM115
+    return lambda: cast(IO[bytes], gzip.open(path))
 
 
 def archive_of(path: Path) -> zipfile.ZipFile:

@@ -57,7 +57,8 @@ def require_numbers(body: Sequence[Row], skip: int, names: Sequence[str], allowe
             if column >= skip and column - skip not in allowed:
                 where = quoted([names[column - skip]]) if column - skip < len(names) else column - skip + 1
                 raise InputError(
-                    f"line {row.line}{f', row {quoted([row.lead])}' * skip}, column {where}: {quoted([word])} is not a number."
+                    f"line {row.line}{f', row {quoted([row.lead])}' * skip}, column {where}: {quoted([word])} is "
+                    "not a number."
                 )
 
 

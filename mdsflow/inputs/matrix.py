@@ -140,7 +140,7 @@ class _Reading:
         edge = np.array([row.values[place] for row, place, used in cells if used and place < row.values.size])
         if edge.size > 2 and np.ptp(edge) == 0 and (edge[0] in (1, 100) or settings.kind == "similarities"):
             return True
-        return 2 * np.count_nonzero(np.nan_to_num(edge) if self.shape.diagonal else edge) < edge.size
+        return 2 * int(np.count_nonzero(np.nan_to_num(edge) if self.shape.diagonal else edge)) < edge.size
 
 
 def read_matrix(rows: list[Row], settings: Input) -> Square:

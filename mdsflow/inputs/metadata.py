@@ -86,14 +86,20 @@ def _joined(
 
     joined, numeric = {}, []
     for name, column in columns.items():
-        joined[name] = cells = ["" if label not in row or column[row[label]] in _GAPS else column[row[label]] for label in labels]
+        joined[name] = cells = [
+            "" if label not in row or column[row[label]] in _GAPS else column[row[label]] for label in labels
+        ]
         numbers = {cell: _finite(cell, decimal) for cell in set(cells) - {""}}
         words = sorted(cell for cell, value in numbers.items() if value is None)
         # A few words among many different numbers stand for gaps, as "not recorded" does.
         if name not in (*categorical, strata) and numbers and 10 * len(words) <= len(numbers):
             numeric.append(name)
-            joined[name] = ["" if numbers.get(cell) is None else repr(numbers[cell]).removesuffix(".0") for cell in cells]
-            remarks += [f"The metadata's {quoted([name])} holds numbers, so {quoted(words)} counts as missing."] * bool(words)
+            joined[name] = [
+                "" if numbers.get(cell) is None else repr(numbers[cell]).removesuffix(".0") for cell in cells
+            ]
+            remarks += [f"The metadata's {quoted([name])} holds numbers, so {quoted(words)} counts as missing."] * bool(
+                words
+            )
     return Covariates(joined, tuple(numeric), tuple(absent), color, strata, tuple(remarks))
 
 

@@ -73,7 +73,8 @@ def _require_distinct(labels: tuple[str, ...], i: Array, j: Array) -> None:
         twin = seen.setdefault(unicodedata.normalize("NFKC", label).casefold().removesuffix("."), place)
         if twin != place and not (((i == twin) & (j == place)) | ((i == place) & (j == twin))).any():
             raise InputError(
-                f"{quoted([labels[twin], label])} may be one object. Spell them alike, or set `kind: pairs` if they are two."
+                f"{quoted([labels[twin], label])} may be one object. Spell them alike, or set `kind: pairs` if "
+                "they are two."
             )
 
 

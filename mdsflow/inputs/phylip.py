@@ -60,7 +60,8 @@ def read_phylip(grid: Grid, n: int) -> Square:
         if None in found:
             column = found.index(None)
             raise InputError(
-                f"line {line}, row {quoted(labels[-1:])}, column {first + column + 1}: {quoted([numbers[column]])} is not a number."
+                f"line {line}, row {quoted(labels[-1:])}, column {first + column + 1}: "
+                f"{quoted([numbers[column]])} is not a number."
             )
         values[i, first:last] = found
     return Square(values, tuple(labels), layout="PHYLIP matrix")

@@ -131,8 +131,10 @@ def _merged(values: Array, labels: Sequence[str], settings: Input, notes: list[s
                 set(header) - set(labels)
             )
             raise InputError(
-                f"not symmetric: row {quoted([i])}, column {quoted([j])} is {pairs[0, worst]:g}, and its mirror image is "
-                f"{pairs[1, worst]:g}.{strangers} To average such pairs, add `symmetrize: mean` under `input`. {TABLE_HINT}"
+                f"not symmetric: row {quoted([i])}, column {quoted([j])} is {pairs[0, worst]:g}, and its mirror "
+                "image is "
+                f"{pairs[1, worst]:g}.{strangers} To average such pairs, add `symmetrize: mean` under `input`. "
+                f"{TABLE_HINT}"
             )
     if unequal.size:
         notes.append(

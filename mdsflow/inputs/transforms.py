@@ -19,4 +19,6 @@ def transformed(table: Array, step: str, reference: int) -> Array:
         table = table / np.where(np.fmax.reduce(old) > 0, np.fmax.reduce(old), np.inf)
     if step in ("wisconsin", "proportions"):
         return np.asarray(table / np.nansum(table, axis=1, keepdims=True))
-    return np.asarray({"sqrt": np.sqrt, "log1p": np.log1p, "presence": lambda x: np.sign(np.abs(x))}[step](table))
+    if step == "presence":
+        return np.sign(np.abs(table))
+    return np.sqrt(table) if step == "sqrt" else np.log1p(table)

@@ -40,7 +40,8 @@ def script_bundle() -> str:
 
 @cache
 def _builder() -> "subprocess.Popen[bytes]":
-    code = f"import sys, vl_convert; sys.stdout.buffer.write(vl_convert.javascript_bundle(vl_version='{VEGA_LITE}').encode())"
+    script = f"vl_convert.javascript_bundle(vl_version='{VEGA_LITE}')"
+    code = f"import sys, vl_convert; sys.stdout.buffer.write({script}.encode())"
     return subprocess.Popen(
         [sys.executable, "-P", "-c", code], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
     )

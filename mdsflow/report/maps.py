@@ -86,7 +86,8 @@ def map_figure(result: Any, views: Sequence[int], color: str | None, axes: tuple
         ],
         transform=[
             {
-                "filter": "isArray(datum.at[view]) && (datum.kind != 'arrow' || arrows) && (datum.kind != 'species' || species)"
+                "filter": "isArray(datum.at[view]) && (datum.kind != 'arrow' || arrows) && (datum.kind != "
+                "'species' || species)"
             },
             {"calculate": "datum.at[view][xAxis] || 0", "as": "x"},
             {"calculate": "datum.at[view][yAxis] || 0", "as": "y"},
@@ -199,7 +200,8 @@ def _outlines(color: Spec) -> Spec:
             {"flatten": ["angle"]},
             {"calculate": "datum.mx + sqrt(datum.vx) * cos(datum.angle)", "as": "x"},
             {
-                "calculate": "datum.my + datum.lean * cos(datum.angle) + sqrt(max(datum.vy - pow(datum.lean, 2), 0)) * sin(datum.angle)",
+                "calculate": "datum.my + datum.lean * cos(datum.angle) + sqrt(max(datum.vy - pow(datum.lean, 2), "
+                "0)) * sin(datum.angle)",
                 "as": "y",
             },
         ],
@@ -233,7 +235,8 @@ def _labels() -> Spec:
             {"filter": "inrange(datum.x, domain('x')) && inrange(datum.y, domain('y'))"},
             {"joinaggregate": [{"op": "count", "as": "crowd"}]},
             {
-                "filter": f"datum.kind != 'object' || datum.found || (labels && datum.crowd <= {MOST_LABELS} + {MOST_ARROWS + MOST_SPECIES})"
+                "filter": f"datum.kind != 'object' || datum.found || (labels && datum.crowd <= {MOST_LABELS} + "
+                f"{MOST_ARROWS + MOST_SPECIES})"
             },
             {
                 "calculate": "datum.found ? 0 : datum.kind == 'arrow' ? 1 : datum.kind == 'species' ? 2 : 3",

@@ -28,9 +28,11 @@ def methods_paragraph(result: Any) -> str:
     dimensions = result["dimensions"].to_numpy().tolist()
     first = "classical scaling" if attrs["first_start"] == "classical" else "a given configuration"
     sentences = [
-        f"{_data(attrs, n)} were mapped by {_MODELS[attrs['model']].format(**attrs)} in mdsflow {version}, minimising Kruskal's "
+        f"{_data(attrs, n)} were mapped by {_MODELS[attrs['model']].format(**attrs)} in mdsflow {version}, "
+        "minimising Kruskal's "
         f"{'weighted ' * attrs['weighted']}stress-1.",
-        f"Maps were fitted in {as_range(dimensions) + ' dimensions' if len(dimensions) > 1 else in_dimensions(dimensions[0])} from {first}"
+        "Maps were fitted in "
+        f"{as_range(dimensions) + ' dimensions' if len(dimensions) > 1 else in_dimensions(dimensions[0])} from {first}"
         + f" and {starts - 1:,} random starts (seed {attrs['seed']})" * (starts > 1)
         + ".",
     ]
@@ -41,7 +43,8 @@ def methods_paragraph(result: Any) -> str:
     if "metadata" in result:
         within = f", restricted by {attrs['strata']}" if attrs["strata"] else ""
         sentences.append(
-            f"Variables were fitted to the map as vectors or centroids and tested with {PERMUTATIONS} permutations{within}."
+            f"Variables were fitted to the map as vectors or centroids and tested with {PERMUTATIONS} "
+            f"permutations{within}."
         )
     return " ".join(sentences)
 
@@ -68,7 +71,8 @@ def _choice(result: Any) -> list[str]:
         )
         also = ", together with the fit to all ranks, penalised for free coordinates" * ("rank_error" in result)
         sentences.append(
-            f"The dimensionality was chosen by how well maps predicted the ranks of held-out pairs ({result.sizes['fold']} folds "
+            "The dimensionality was chosen by how well maps predicted the ranks of held-out pairs "
+            f"({result.sizes['fold']} folds "
             f"of {1 / evidence.FOLDS:.0%} each{sample}){also}."
         )
     if "permutation_p" in attrs:
@@ -76,13 +80,15 @@ def _choice(result: Any) -> list[str]:
             attrs["permutation_objects"] < result.sizes["object"]
         )
         sentences.append(
-            f"Stress in {in_dimensions(attrs['permutation_dimensions'])} was compared with that of {result.sizes['permutation']:,} "
+            f"Stress in {in_dimensions(attrs['permutation_dimensions'])} was compared with that of "
+            f"{result.sizes['permutation']:,} "
             f"permutations of the dissimilarities{sample} (p = {attrs['permutation_p']:.2g})."
         )
     if t := attrs["recommended_dimensions"]:
         fit = result[["stress", "same_map"]].sel(dimensions=t)
         sentences.append(
-            f"The retained map had {in_dimensions(t)} and a stress of {float(fit['stress'].min()):.4f}, and was found by "
+            f"The retained map had {in_dimensions(t)} and a stress of {float(fit['stress'].min()):.4f}, and was "
+            "found by "
             f"{int(fit['same_map']):,} of {result.sizes['start']:,} starts."
         )
     else:

@@ -23,7 +23,7 @@ def assemble(problem: "Problem", ledger: Ledger, dimensions: Sequence[int], star
     """Return every fit, and what can be said of the best one in each dimensionality."""
     from mdsflow.solver.residuals import residuals_of
 
-    labels, method, pairs = problem.source.labels, problem.method, problem.data.count
+    labels, method, pairs = problem.source.labels, problem.method, problem.data.pairs
     embedding, columns = np.full((len(dimensions), starts, len(labels), max(dimensions)), np.nan), []
     for place, t in enumerate(dimensions):
         rows = ledger.rows(Cell("fit", t), starts)

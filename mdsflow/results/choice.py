@@ -1,6 +1,5 @@
 """The recommended dimensionality, its verdict, and the sentence that gives the reason."""
 
-import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -11,7 +10,7 @@ from mdsflow.config.settings import Sweep
 from mdsflow.core import evidence
 from mdsflow.core.rows import Ledger
 from mdsflow.core.types import Cell
-from mdsflow.core.wording import in_dimensions
+from mdsflow.core.wording import how_to_exclude, in_dimensions
 from mdsflow.results import rules
 from mdsflow.results.collapse import describe_collapse
 from mdsflow.results.variables import declared, labels_of, words
@@ -75,7 +74,7 @@ def _with_evidence(result: xr.Dataset, ledger: Ledger, wanted: Mapping[Cell, int
         "fold_error": slices.mean(axis=2),
         "held_out_error": held_out,
         "held_out_uncertainty": slices.std(axis=(1, 2), ddof=1) / np.sqrt(slices[0].size),
-        "choice_score": rules.held_out_score(dimensions, held_out),
+        "choice_score": rules.held_out_score(n, dimensions, held_out),
         "null_stress": np.array(found["shuffle"])[..., 0],
         "permutation_stress": test[1:],
     }
@@ -94,20 +93,22 @@ def _with_evidence(result: xr.Dataset, ledger: Ledger, wanted: Mapping[Cell, int
 
 
 def _by_evidence(candidates: xr.Dataset, *, at_edge: bool) -> Choice:
-    """Take the lowest score, unless it ends a run of small gains.
+    """Take the best supported dimensionality, unless it ends a run of small gains.
 
     Distances from a wide table have no noise floor, so their errors fall a little with every
     dimension. Stopping at the last large gain makes the answer the same however far the sweep goes.
     """
     dimensions, few = candidates["dimensions"].to_numpy().tolist(), "rank_error" in candidates
     errors = candidates["rank_error" if few else "held_out_error"].to_numpy()
-    lowest = int(candidates["choice_score"].to_numpy().argmin())
+    lowest = rules.best_supported(np.array(dimensions), candidates["choice_score"].to_numpy())
     worthwhile, last = rules.last_worthwhile(errors, lowest), len(dimensions) - 1
     at_edge = at_edge and lowest == last
-    place = worthwhile if lowest - worthwhile >= (1 if at_edge else 2) else lowest
+    place = worthwhile if at_edge or rules.tails_off(errors[worthwhile : lowest + 1]) else lowest
 
     explained = 1 - errors
-    reason = f"A map in {in_dimensions(dimensions[place])} {'accounts for' if few else 'predicts'} {_percent(explained[place])} of the variance in the ranks of {'the' if few else 'held-out'} pairs"
+    verb, pairs = ("accounts for", "the") if few else ("predicts", "held-out")
+    reason = f"A map in {in_dimensions(dimensions[place])} {verb} {_percent(explained[place])} of the variance"
+    reason += f" in the ranks of {pairs} pairs"
     reason += f", against {_percent(explained[place - 1])} in {dimensions[place - 1]}." if place else "."
     if place < lowest:
         gain = np.diff(explained[place : lowest + 1]).max()
@@ -126,7 +127,8 @@ def _by_evidence(candidates: xr.Dataset, *, at_edge: bool) -> Choice:
     return Choice(
         dimensions[place],
         "clear",
-        f"{reason} Going on to {dimensions[place + 1]} gains no more than noise would: the held-out error goes from {now:.3f} to {then:.3f}.",
+        f"{reason} Going on to {dimensions[place + 1]} gains no more than noise would: the held-out error goes "
+        f"from {now:.3f} to {then:.3f}.",
     )
 
 
@@ -148,14 +150,13 @@ def _objection(result: xr.Dataset, t: int) -> Choice | None:
     """Return why no map should be recommended, if the one in t dimensions would be."""
     if result["collapsed"].sel(dimensions=t):
         what, apart = describe_collapse(result["clump"].sel(dimensions=t).to_numpy(), labels_of(result))
-        exclude = f"Leave {'it' if len(apart) == 1 else 'them'} out with `exclude: {json.dumps(apart[:50], ensure_ascii=False)}`"
-        way_out = exclude if apart else "Map each group on its own, with `exclude`"
+        way_out = how_to_exclude(apart) if apart else "Map each group on its own, with `exclude` under `input`"
         stress = float(result["stress"].sel(dimensions=t).min())
         return Choice(
             0,
             "degenerate",
             f"The map in {in_dimensions(t)} collapses, so its stress of {stress:.4f} means nothing: {what}. "
-            f"{way_out} under `input`, or use `model: ratio`.",
+            f"{way_out}, or use `model: ratio`.",
         )
     # The test sees a small sample, so a clear gain on all held-out pairs overrules it.
     held_out, p = result["held_out_error"], result.attrs["permutation_p"]

@@ -30,7 +30,7 @@ def clumps_of(points: Array, stress: float, delta: Array, distance: Array) -> Ar
 
 def describe_collapse(clump: Array, labels: Sequence[str]) -> tuple[str, list[str]]:
     """Return what fell together, and the objects to leave out if a few stand apart from the rest."""
-    groups = [[labels[i] for i in np.flatnonzero(clump == number)] for number in range(clump.max() + 1)]
+    groups = [[labels[i] for i in np.flatnonzero(clump == number).tolist()] for number in range(clump.max() + 1)]
     apart = [label for group in groups[1:] for label in group]
     if 0 < len(apart) <= len(labels) / 4:
         verb = "stands" if len(apart) == 1 else "stand"
@@ -40,6 +40,7 @@ def describe_collapse(clump: Array, labels: Sequence[str]) -> tuple[str, list[st
         )
     listed = "; ".join(quoted(group, 8) for group in groups[:8])
     return (
-        f"the objects fall on {len(groups)} points, one for each of these groups: {listed}{'; and more' * (len(groups) > 8)}",
+        f"the objects fall on {len(groups)} points, one for each of these groups: "
+        f"{listed}{'; and more' * (len(groups) > 8)}",
         [],
     )

@@ -13,7 +13,7 @@ _LISTED = 50
 def input_difference(old: Parsed, new: Parsed) -> dict[str, Any]:
     """Compare by label. Gives the count of changed cells and the first of them."""
     found: dict[str, Any] = {"cells_changed": None, "cells": []}
-    shared = []
+    shared: list[Any] = []
     for name, before, after in ("objects", old.labels, new.labels), ("variables", old.columns, new.columns):
         was, now = ({label: place for place, label in enumerate(labels)} for labels in (before, after))
         found[f"{name}_removed"] = [label for label in was if label not in now]

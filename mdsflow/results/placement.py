@@ -27,11 +27,13 @@ def place_on(result: Any, t: int, delta: Array, labels: Sequence[str]) -> "pd.Da
     for i, j in np.argwhere(np.isinf(delta) | (delta < 0))[:1]:
         old = result["object"].to_numpy()[j]
         raise InputError(
-            f"the dissimilarity between {quoted([labels[i], old])} is {delta[i, j]:g}; it must be finite and not negative."
+            f"the dissimilarity between {quoted([labels[i], old])} is {delta[i, j]:g}; it must be finite and not "
+            "negative."
         )
     if (scarce := np.count_nonzero(~np.isnan(delta), axis=1) <= t).any():
         raise InputError(
-            f"{quoted(np.array(labels)[scarce])}: a place in {t} dimensions needs dissimilarities to {t + 1} old objects."
+            f"{quoted(np.array(labels)[scarce])}: a place in {t} dimensions needs dissimilarities to {t + 1} old "
+            "objects."
         )
     unit = np.abs(points).max()
     low, high = _disparity_bounds(result, t, delta)

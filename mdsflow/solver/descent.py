@@ -19,12 +19,13 @@ _SLOTS = HISTORY + 1
 
 @kernel
 def descend(
-    data: Data, work: Work, exact: bool, tolerance: float, limit: int, known: int
+    data: Data, work: Work, exact: bool, tolerance: float, limit: int, known: int, age: int
 ) -> tuple[float, float, int, int, int]:
     """Move the map downhill. Return S², Σ w d², the iterations taken, why they stopped, and `known`.
 
     `known` counts the steps in the history. The exact descent inherits the sketch's, whose
-    curvature is nearly its own. It stops when the last fall in S² and the next expected one are
+    curvature is nearly its own, and its `age` in steps, which count a fifth as much.
+    It stops when the last fall in S² and the next expected one are
     both negligible.
     """
     x, gradient, direction, size = work.x, work.gradient, work.direction, work.size
@@ -63,7 +64,7 @@ def descend(
 
         _choose_direction(work, known, spread / 2)
         slope = dot(gradient, 0, direction, 0, size)
-        negligible = _negligible(stress, tolerance, iterations if exact else iterations / 5)
+        negligible = _negligible(stress, tolerance, age / 5 + (iterations if exact else iterations / 5))
         if not slope < 0 or (max(-slope, fall / 4) < negligible and (searching or known > 0)):
             return stress, spread, iterations, _why_stopped(stress), known
         if iterations >= limit or is_set(work.stop):

@@ -29,6 +29,7 @@ from mdsflow.solver.lanes import (
 
 LARGE_TIE = 48
 _HINTS = 1 << 20
+_STRETCH = 1 << 18  # pairs pooled at a time, which bounds the room that their dips take
 _ROUNDS = 200
 
 
@@ -108,7 +109,7 @@ def regress_on_order(
         while start < order.large[2 * tie]:
             while memory.hint[hint] <= start:
                 hint += 1
-            stop = min(memory.hint[hint], order.large[2 * tie])
+            stop = min(memory.hint[hint], order.large[2 * tie], start + _STRETCH)
             top = _pool(pools, floor, top, d, w, weighted, start, stop, True)
             start = stop
         stop = order.large[2 * tie + 1]

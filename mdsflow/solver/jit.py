@@ -44,11 +44,11 @@ def entry(function: Function) -> Function:
     compiled = numba.jit(**OPTIONS)(function)
     if folder := machine_code_folder():
         # Numba reads the setting here, once. Other code in the process keeps its own folder.
-        theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)  # type: ignore[attr-defined]
+        theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
         try:
             compiled.enable_caching()
         finally:
-            numba.config.CACHE_DIR = theirs  # type: ignore[attr-defined]
+            numba.config.CACHE_DIR = theirs
     return cast(Function, compiled)
 
 

@@ -28,7 +28,7 @@ _INDEX = ir.IntType(32)
 
 def aligned(size: int, dtype: type = np.float64) -> Array:
     """Return zeros that start on a cache line, so that no vector of them straddles two."""
-    room = np.zeros(size + 64, dtype)
+    room: Array = np.zeros(size + 64, dtype)
     skip = -room.__array_interface__["data"][0] % 64 // room.itemsize
     return room[skip : skip + size]
 

@@ -27,7 +27,7 @@ def exact_stress(data: Data, work: Work) -> tuple[float, float]:
 
     # Four axes of a point are one vector, and four pairs share one square root.
     sizes = filled(0.0, 4)
-    for at in range(0, data.count, 4):
+    for at in range(0, data.pairs, 4):
         squares = _squares(points, ends, at, 0) + FLOOR
         for axes in range(4 * n, work.t * n, 4 * n):
             squares += _squares(points, ends, at, axes)
@@ -38,10 +38,10 @@ def exact_stress(data: Data, work: Work) -> tuple[float, float]:
     if data.curves.faces:
         stress = regress_on_curves(data.curves, work.small, d, w, data.weighted) / size
     else:
-        stress = regress_on_order(data.order, work.memory, d, w, data.weighted, ends, data.count) / size
+        stress = regress_on_order(data.order, work.memory, d, w, data.weighted, ends, data.pairs) / size
 
     for axes in range(0, work.t * n, 4 * n):
-        for at in range(data.count):
+        for at in range(data.pairs):
             i, j, strength = axes + 4 * (ends[at] & 0xFFFF), axes + 4 * (ends[at] >> 16), 1 - stress - d[at]
             force = (load(points, i, 4) - load(points, j, 4)) * (strength * w[at] if data.weighted else strength)
             store(forces, i, load(forces, i, 4) + force)

@@ -33,11 +33,13 @@ def prepare(source: Dissimilarities, method: Method) -> Problem:
     count, weighted = ranking.delta.size, ranking.weight.size > 0
     load = np.full(n, n - 1.0)
     if weighted or count < source.delta.size:
-        load = sum(np.bincount(ends, ranking.weight if weighted else None, n) for ends in ranking.ends[:count].T) * 1.0
+        load = np.zeros(n)
+        for ends in ranking.ends[:count].T:
+            load += np.bincount(ends, ranking.weight if weighted else None, n)
     ordinal = method.model == "ordinal"
     data = Data(
         n=n,
-        count=count,
+        pairs=count,
         weighted=weighted,
         ends=ranking.ends.view(np.uint32)[:, 0],
         weight=np.concatenate([ranking.weight, np.zeros(8)]),
@@ -108,9 +110,9 @@ def _effort(problem: Problem, t: int, attempts: int | None) -> Effort:
     return Effort(
         seed=np.random.SeedSequence(method.seed).generate_state(1, np.uint64)[0],
         tolerance=float(method.tolerance),
-        sketch_tolerance=max(method.tolerance * (1 if exact_sketch else 20), 1e-6),
+        sketch_tolerance=max(method.tolerance * (1 if exact_sketch else 10), 1e-6),
         limit=method.max_iterations,
-        attempts=evidence.attempts(problem.data.count, t) if attempts is None else attempts,
+        attempts=evidence.attempts(problem.data.pairs, t) if attempts is None else attempts,
         relocations=12 if line else 4,
         strain=0.0 if line else 1.3,
         leeway=0.0 if line else 2.5,

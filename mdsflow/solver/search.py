@@ -62,7 +62,7 @@ def fit_starts(data: Data, work: Work, effort: Effort, given: Array, fits: Fits)
 
         turn_to_principal_axes(work, n, 30)
         fix_signs(work, n)
-        fits.stress[row], unit = np.sqrt(stress), np.sqrt(data.count / size)
+        fits.stress[row], unit = np.sqrt(stress), np.sqrt(data.pairs / size)
         for axis in range(t):
             for i in range(n):
                 fits.coordinates[(row * n + i) * t + axis] = work.x[axis * side + i] * unit
@@ -71,7 +71,7 @@ def fit_starts(data: Data, work: Work, effort: Effort, given: Array, fits: Fits)
 @kernel
 def _reset(data: Data, work: Work) -> None:
     """Undo what the last fit did to the order of ties and to the regression's memory."""
-    forget(data.order, work.memory, data.count)
+    forget(data.order, work.memory, data.pairs)
     for tie in range(data.order.small_count):
         for at in range(data.order.small[2 * tie], data.order.small[2 * tie + 1]):
             work.ends[at] = data.ends[at]
@@ -91,7 +91,7 @@ def _fit(data: Data, work: Work, effort: Effort, given: bool) -> tuple[float, fl
     best, best_size, best_iterations, best_status = np.inf, 1.0, 0, 0
     last, searched = effort.attempts - 1 + given, False
     for attempt in range(-1 if given else 0, last + 1):
-        iterations, known, limit = 0, 0, effort.limit
+        iterations, known, age, limit = 0, 0, 0, effort.limit
         if attempt < 0:
             limit = 0
         elif given and attempt == last:
@@ -102,8 +102,8 @@ def _fit(data: Data, work: Work, effort: Effort, given: bool) -> tuple[float, fl
             _shake(data, work)
         else:
             _begin(data, work, effort, given and attempt == 0)
-            iterations, known = _sketch(data, work, effort)
-        stress, size, taken, status, _ = descend(data, work, True, effort.tolerance, limit - iterations, known)
+            iterations, known, age = _sketch(data, work, effort)
+        stress, size, taken, status, _ = descend(data, work, True, effort.tolerance, limit - iterations, known, age)
         if stress <= best or (given and attempt == last):
             best, best_size, best_iterations, best_status = stress, size, iterations + taken, status
             searched = attempt >= 0
@@ -155,15 +155,18 @@ def _begin(data: Data, work: Work, effort: Effort, given: bool) -> None:
 
 
 @inlined
-def _sketch(data: Data, work: Work, effort: Effort) -> tuple[int, int]:
-    """Descend on the sketch, loosely while points still relocate. Return iterations and history."""
+def _sketch(data: Data, work: Work, effort: Effort) -> tuple[int, int, int]:
+    """Descend on the sketch, loosely while points still relocate.
+
+    Return the iterations in all, the length of the history, and the iterations of the last descent.
+    """
     iterations, known, rounds = 0, 0, effort.relocations
     while True:
         tolerance, limit = _LOOSE if rounds else effort.sketch_tolerance, (effort.limit - iterations) // 4
-        stress, _, taken, status, known = descend(data, work, False, tolerance, limit, known)
+        stress, _, taken, status, known = descend(data, work, False, tolerance, limit, known, 0)
         iterations += taken
         if rounds == 0 or status == EXACT_FIT:
-            return iterations, known
+            return iterations, known, taken
         if relocate(data, work, stress, effort.strain, effort.leeway / data.n):
             rounds, known = rounds - 1, 0
         else:

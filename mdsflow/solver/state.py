@@ -17,7 +17,7 @@ class Data(NamedTuple):
     """One problem, shared by all its fits. Arrays over pairs are padded by 8."""
 
     n: int
-    count: int
+    pairs: int
     weighted: bool
     ends: Array  # uint32: both objects of each pair, 16 bits each
     weight: Array
@@ -76,7 +76,7 @@ def work_for(data: Data, t: int, stop: Array) -> Work:
         x=x,
         gradient=gradient,
         ease=ease,
-        curve_ease=0.3 / data.count,
+        curve_ease=0.3 / data.pairs,
         direction=direction,
         steps=steps,
         changes=changes,
@@ -87,9 +87,9 @@ def work_for(data: Data, t: int, stop: Array) -> Work:
         forces=forces,
         ends=data.ends.copy() if reordered else data.ends,
         weight=data.weight.copy() if reordered else data.weight,
-        d=aligned(data.count + 8),
+        d=aligned(data.pairs + 8),
         small=np.zeros(max(t, 2 * MOST_TERMS)),
-        memory=memory_for(data.order, 0 if data.curves.faces else data.count),
+        memory=memory_for(data.order, 0 if data.curves.faces else data.pairs),
         scratch=scratch_for(side, t),
         random=np.zeros(1, np.uint64),
         stop=stop,

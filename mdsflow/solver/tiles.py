@@ -84,7 +84,7 @@ def rank_score(share: Any) -> Any:
 
 
 @kernel
-def slot_of(i: int, j: int) -> int:
+def slot_of(i: Any, j: Any) -> int:
     """Return where the pair of objects i > j stands."""
     strip = i >> 3
     return ((strip * (strip + 1) >> 1) + (j >> 3)) * TILE + (i & 7) * EDGE + (j & 7)

@@ -36,7 +36,10 @@ class Trials:
         delta = sample.delta.copy()
         delta[self._deck[item :: evidence.FOLDS]] = np.nan
         points, _ = self._best(
-            sample._replace(delta=delta), t, 3 if len(sample.labels) <= evidence.FEW_OBJECTS else 2, stop
+            sample._replace(delta=delta),
+            t,
+            range(1, 4) if len(sample.labels) <= evidence.FEW_OBJECTS else range(2),
+            stop,
         )
 
         taught = np.flatnonzero(~held)[:_CURVE_PAIRS]
@@ -53,7 +56,7 @@ class Trials:
         ranks is a weighted ratio fit, to the distances that would remove that error.
         """
         sample, (pairs, i, j, ranks, weight) = self._sample, self._dealt
-        points, stress = self._best(sample, t, 8, stop)
+        points, stress = self._best(sample, t, range(8), stop)
         least = np.inf
         for steps_left in range(3, -1, -1):
             d = map_distances(points, i, j)
@@ -90,8 +93,8 @@ class Trials:
         )
         return fit(prepare(shuffled, self._method._replace(tolerance=1e-4)), t, [1], stop, attempts=1).stress
 
-    def _best(self, source: Dissimilarities, t: int, starts: int, stop: Array) -> tuple[Array, float]:
-        fits = fit(prepare(source, self._method), t, range(starts), stop, attempts=1)
+    def _best(self, source: Dissimilarities, t: int, starts: range, stop: Array) -> tuple[Array, float]:
+        fits = fit(prepare(source, self._method), t, starts, stop, attempts=1)
         points = fits.coordinates[fits.stress.argmin()]
         return points / np.abs(points).max(), fits.stress.min()
 
@@ -108,7 +111,7 @@ class Trials:
 
     def _draw(self, most: int) -> Dissimilarities:
         source, n = self._source, len(self._source.labels)
-        if (size := evidence.sample_size(n, np.count_nonzero(source.known()), most)) == n:
+        if (size := evidence.sample_size(n, int(source.known().sum()), most)) == n:
             return source
         kept = self._random(_SAMPLE).permutation(n)[:size]
         weights = None if source.weights is None else among(source.weights, kept, n)

@@ -38,8 +38,8 @@ def waste_in(store: Store, *, superseded: bool, checkpoints: bool) -> list[Waste
             found += (
                 [(path, "checkpoint")] if checkpoints else [(path, "damaged checkpoint")] * (read_arrays(path) is None)
             )
-    for folder in "runs", "inputs", "reports", "names", "fits/*":
-        found += [(path, "left by a killed run") for path in store.root.glob(f"{folder}/{PARTIAL}*") if settled(path)]
+    for place in "runs", "inputs", "reports", "names", "fits/*":
+        found += [(path, "left by a killed run") for path in store.root.glob(f"{place}/{PARTIAL}*") if settled(path)]
     return [Waste(path, why, size_of(path)) for path, why in found]
 
 

@@ -1,0 +1,77 @@
+"""Workers, many fits and many runs.
+
+Usage: python benchmarks/batches.py [workers] [fits] [runs] [tasks]
+"""
+
+import json
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import reference
+from common import COMMAND, quietly, timed
+from distributed import Client, LocalCluster
+
+import mdsflow
+from mdsflow.core.types import Cell, Method, Task
+from mdsflow.inputs.arrays import source_of
+from mdsflow.runtime.cluster import Distributed
+from mdsflow.runtime.job import Job
+from mdsflow.runtime.runner import Order, Threads
+from mdsflow.solver import problem
+
+
+def local_cluster(workers):
+    return LocalCluster(n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0")
+
+
+def workers(_folder):
+    delta, grid, seconds = reference.real_data("dietswap"), {"starts": 2200, "select": False}, {}
+    for count in 1, 2:
+        seconds["threads", count] = timed(mdsflow.sweep, delta, workers=count, **grid)[0]
+        with local_cluster(count) as cluster, Client(cluster) as client:
+            mdsflow.sweep(delta, client=client)
+            seconds["distributed", count] = timed(mdsflow.sweep, delta, client=client, **grid)[0]
+    for kind in "threads", "distributed":
+        one, two = seconds[kind, 1], seconds[kind, 2]
+        print(f"{kind}: {one:.1f} s on one worker, {two:.1f} s on two, {one / two:.2f} times")
+
+
+def fits(folder):
+    inside, kernel = [], problem.fit_starts
+    settings = {"distance": "braycurtis", "dimensions": "2-5", "workers": 1}
+    mdsflow.run(reference.SHARED / "data/mite.csv", store=folder / "warm", **settings)
+    problem.fit_starts = lambda *arguments: inside.append(timed(kernel, *arguments)[0])
+    seconds, _ = timed(mdsflow.run, reference.SHARED / "data/mite.csv", store=folder / "s", starts=25_000, **settings)
+    problem.fit_starts = kernel
+    files = sum(path.is_file() for path in (folder / "s").rglob("*"))
+    print(f"100,000 fits of mite: {seconds:.1f} s, {1 - sum(inside) / seconds:.1%} outside the solver, {files} files")
+
+
+def runs(folder):
+    mdsflow.run(reference.SHARED / "data/ekman.csv", store=folder)
+    record = next(folder.glob("runs/*/run.json"))
+    for number in range(999):
+        (copy := folder / "runs" / f"{number:016x}").mkdir()
+        shutil.copy(record, copy)
+        (folder / "names" / f"{number:024x}.json").write_text(json.dumps({"name": str(number), "id": copy.name}))
+    print(f"`runs` on 1,000 runs: {timed(quietly, *COMMAND, 'runs', '--store', folder)[0]:.2f} s")
+
+
+def tasks(_folder):
+    """Tasks of one tiny fit each, so that their time is nearly all overhead."""
+    job = Job(source_of(np.arange(1.0, 436)), Method(max_iterations=1), slots=2)
+    orders = [Order(0, Task(Cell("fit", 2), (start,))) for start in range(1, 3001)]
+    with local_cluster(2) as cluster, Client(cluster) as client:
+        for name, runner in ("threads", Threads(2)), ("distributed", Distributed(client)):
+            list(runner.run([job], orders[:50]))
+            print(f"{name}: {1000 * timed(list, runner.run([job], orders))[0] / len(orders):.2f} ms a task")
+
+
+if __name__ == "__main__":
+    mdsflow.sweep([3, 4, 5])
+    for part in sys.argv[1:] or ["workers", "fits", "runs", "tasks"]:
+        with tempfile.TemporaryDirectory() as scratch:
+            {"workers": workers, "fits": fits, "runs": runs, "tasks": tasks}[part](Path(scratch))
