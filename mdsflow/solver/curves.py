@@ -83,8 +83,8 @@ def _basis(ranking: Ranking, model: str) -> tuple[Array, Array, Array]:
 
 
 @kernel
-def regress_on_curves(curves: Curves, scratch: Array, d: Array, w: Array, weighted: bool) -> float:
-    """Replace each d by d*/d, and return Σ w (d - d*)². `scratch` holds 2 * MOST_TERMS values."""
+def regress_on_curves(curves: Curves, scratch: Array, d: Array, ratio: Array, w: Array, weighted: bool) -> float:
+    """Set each `ratio` to d*/d, and return Σ w (d - d*)². `scratch` holds 2 * MOST_TERMS values."""
     terms = 3 * curves.segments
     for segment in range(curves.segments):
         constant = linear = square = filled(0.0, 8)
@@ -123,5 +123,5 @@ def regress_on_curves(curves: Curves, scratch: Array, d: Array, w: Array, weight
             disparity = scratch[term] + v * (scratch[term + 1] + v * scratch[term + 2])
             residual = where(inside, distance - disparity, 0.0)
             misfit += residual * residual * load(w, at, 8) if weighted else residual * residual
-            store_where(inside, d, at, disparity / distance)
+            store_where(inside, ratio, at, disparity / distance)
     return total(misfit)

@@ -31,6 +31,7 @@ def descend(
     x, gradient, direction, size = work.x, work.gradient, work.direction, work.size
     stress = spread = fall = slope = step = 0.0
     iterations, searching = 0, False
+    _measure_axes(work)
     while True:
         if exact:
             trial, squares = exact_stress(data, work)
@@ -83,7 +84,9 @@ def _negligible(stress: float, tolerance: float, iterations: float) -> float:
     with the iterations, because a descent that is still going is crossing a plain: on 1,000 objects
     of noise, hundreds of further steps gained under 0.1%.
     """
-    return tolerance * (stress * (1 + (iterations / 3) ** 2) + 0.01 * math.sqrt(stress) * (1 + (iterations / 10) ** 2))
+    root = math.sqrt(stress)
+    weariness = (iterations / 3) ** 2 * min(20 * root, 1.0)  # a close fit is worth more patience
+    return tolerance * (stress * (1 + weariness) + 0.01 * root * (1 + (iterations / 10) ** 2))
 
 
 @kernel
@@ -110,6 +113,16 @@ def _choose_direction(work: Work, known: int, scale: float) -> None:
 
 
 @kernel
+def _measure_axes(work: Work) -> None:
+    """Note the map's variance, and the inverse of each axis's, bounded for axes that are flat."""
+    squares = dot(work.x, 0, work.x, 0, work.t * work.side)
+    work.thinness[work.t] = squares / work.n
+    for axis in range(work.t):
+        at = axis * work.side
+        work.thinness[axis] = work.n / (dot(work.x, at, work.x, at, work.side) + 0.04 * squares)
+
+
+@kernel
 def _precondition(work: Work, change_at: int) -> float:
     """Multiply the direction by H, a guess at the inverse Hessian. Return yᵀ H y for one change y.
 
@@ -117,10 +130,8 @@ def _precondition(work: Work, change_at: int) -> float:
     (x xᵀ + C) / (|x|² + tr C), where C is the map's covariance: diagonal, on principal axes.
     The inverse lets thin axes, and outer points that slide sideways, take longer steps.
     """
-    x, direction, side, inverse, coordinates = work.x, work.direction, work.side, work.small, work.t * work.side
-    trace = dot(x, 0, x, 0, coordinates) / work.n
-    for axis in range(work.t):
-        inverse[axis] = work.n / (dot(x, axis * side, x, axis * side, side) + 0.04 * work.n * trace)
+    x, direction, side, coordinates = work.x, work.direction, work.side, work.t * work.side
+    inverse, trace = work.thinness, work.thinness[work.t]
     change, ease = load(work.changes, change_at + coordinates, 8), filled(work.curve_ease, 8)
     store(direction, coordinates, load(direction, coordinates, 8) * ease)
     lengths = change * change * ease

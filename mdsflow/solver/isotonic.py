@@ -90,9 +90,9 @@ def forget(order: Order, memory: Memory, count: int) -> None:
 
 @kernel
 def regress_on_order(
-    order: Order, memory: Memory, d: Array, w: Array, weighted: bool, ends: Array, count: int
+    order: Order, memory: Memory, d: Array, ratio: Array, w: Array, weighted: bool, ends: Array, count: int
 ) -> float:
-    """Replace each d by d*/d, and return Σ w (d - d*)². Small ties are reordered in place."""
+    """Set each `ratio` to d*/d, and return Σ w (d - d*)². Small ties are reordered in place."""
     for tie in range(order.small_count):
         start = order.small[2 * tie]
         for at in range(start + 1, order.small[2 * tie + 1]):
@@ -104,28 +104,31 @@ def regress_on_order(
                 to -= 1
             d[to], ends[to] = key, pair
 
-    pools, top, floor, start, hint = memory.pools, 0, 0, 0, 0
-    for tie in range(order.large_count + 1):
-        while start < order.large[2 * tie]:
-            while memory.hint[hint] <= start:
-                hint += 1
-            stop = min(memory.hint[hint], order.large[2 * tie], start + _STRETCH)
-            top = _pool(pools, floor, top, d, w, weighted, start, stop, True)
+    # With no last regression to go by, a coarse one that splits no run of pairs gives the hints.
+    pools, lumped, top = memory.pools, order.large_count * order.primary, 0
+    for coarse in range(int(memory.hint[0] == count), -1, -1):
+        top, floor, start, hint = 0, 0, 0, 0
+        reach = 8 + int(count ** (1 / 3) / 2) if coarse else _STRETCH
+        for tie in range(order.large_count + 1):
+            while start < order.large[2 * tie]:
+                while memory.hint[hint] <= start:
+                    hint += 1
+                stop = min(memory.hint[hint], order.large[2 * tie], start + reach)
+                top = _pool(pools, floor, top, d, w, weighted, start, stop, not coarse)
+                start = stop
+            stop = order.large[2 * tie + 1]
+            if stop > start and order.primary:
+                memory.slot[tie] = top + 1
+                top = floor = top + 3
+                pools.stop[top - 2], pools.stop[top - 1], pools.stop[top] = start, start, stop
+            elif stop > start:
+                top = _pool(pools, floor, top, d, w, weighted, start, stop, False)
             start = stop
-        stop = order.large[2 * tie + 1]
-        if stop > start and order.primary:
-            memory.slot[tie] = top + 1
-            top = floor = top + 3
-            pools.stop[top - 2], pools.stop[top - 1], pools.stop[top] = start, start, stop
-        elif stop > start:
-            top = _pool(pools, floor, top, d, w, weighted, start, stop, False)
-        start = stop
-    lumped = order.large_count * order.primary
+        hints = min(top, _HINTS)
+        for pool in range(hints):
+            memory.hint[pool] = pools.stop[pool + 1]
+        memory.hint[hints] = count
     memory.slot[lumped] = top + 1
-    hints = min(top, _HINTS)
-    for pool in range(hints):
-        memory.hint[pool] = pools.stop[pool + 1]
-    memory.hint[hints] = count
     if lumped:
         _settle_large_ties(order, memory, top, d, w, weighted)
 
@@ -141,7 +144,7 @@ def regress_on_order(
             disparity = minimum(maximum(distance, low), high)
             residual = where(inside, distance - disparity, 0.0)
             misfit += residual * residual * load(w, at, 8) if weighted else residual * residual
-            store_where(inside, d, at, disparity / distance)
+            store_where(inside, ratio, at, disparity / distance)
     return total(misfit)
 
 

@@ -36,13 +36,13 @@ def exact_stress(data: Data, work: Work) -> tuple[float, float]:
     size = total(sizes)
 
     if data.curves.faces:
-        stress = regress_on_curves(data.curves, work.small, d, w, data.weighted) / size
+        stress = regress_on_curves(data.curves, work.moments, d, work.ratio, w, data.weighted) / size
     else:
-        stress = regress_on_order(data.order, work.memory, d, w, data.weighted, ends, data.pairs) / size
+        stress = regress_on_order(data.order, work.memory, d, work.ratio, w, data.weighted, ends, data.pairs) / size
 
     for axes in range(0, work.t * n, 4 * n):
         for at in range(data.pairs):
-            i, j, strength = axes + 4 * (ends[at] & 0xFFFF), axes + 4 * (ends[at] >> 16), 1 - stress - d[at]
+            i, j, strength = axes + 4 * (ends[at] & 0xFFFF), axes + 4 * (ends[at] >> 16), 1 - stress - work.ratio[at]
             force = (load(points, i, 4) - load(points, j, 4)) * (strength * w[at] if data.weighted else strength)
             store(forces, i, load(forces, i, 4) + force)
             store(forces, j, load(forces, j, 4) - force)

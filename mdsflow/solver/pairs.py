@@ -25,6 +25,7 @@ def rank_pairs(source: Dissimilarities) -> Ranking:
 
     NumPy sorts plain integers ten times faster than it finds an order, so each pair is packed
     into one: the leading bits of δ above its two objects. `_unpack` settles the trailing bits.
+    Tied pairs come diagonal by diagonal, so that neighbours do not wait on one object's gradient.
     """
     delta, weights, known, n = source.delta, source.weights, source.known(), len(source.labels)
     keys, bits = np.empty(np.count_nonzero(known), np.int64), frozen(delta.view(np.int64))
@@ -76,7 +77,7 @@ def _pack(bits: Array, known: Array, n: int, keys: Array) -> tuple[int, int]:
         for j in range(i + 1, n):
             if known[at]:
                 value = bits[at] & _MAGNITUDE
-                keys[count] = (((value - least) >> shift) + 1 if value else 0) << 32 | j << 16 | i
+                keys[count] = (((value - least) >> shift) + 1 if value else 0) << 32 | (j - i) << 16 | i
                 count += 1
             at += 1
     return least, shift
@@ -86,8 +87,9 @@ def _pack(bits: Array, known: Array, n: int, keys: Array) -> tuple[int, int]:
 def _unpack(bits: Array, n: int, least: int, shift: int, keys: Array, ends: Array) -> None:
     """Move the objects to `ends` and the bits of δ to `keys`, and finish the sort."""
     for at in range(keys.size):
-        i, j, ends[at] = keys[at] & 0xFFFF, keys[at] >> 16 & 0xFFFF, keys[at] & 0xFFFFFFFF
-        keys[at] = i * (2 * n - i - 3) // 2 + j - 1
+        i = keys[at] & 0xFFFF
+        j = i + (keys[at] >> 16 & 0xFFFF)
+        ends[at], keys[at] = j << 16 | i, i * (2 * n - i - 3) // 2 + j - 1
     for at in range(keys.size):  # a loop of its own, so that its cache misses overlap
         keys[at] = bits[keys[at]] & _MAGNITUDE
     start = 0

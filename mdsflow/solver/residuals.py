@@ -28,13 +28,13 @@ def residuals_of(problem: Problem, points: Array, sample: int) -> Residuals:
     points = np.ascontiguousarray(points / unit)
     stress, work = evaluate(problem, points)
     misfit = np.zeros(data.n)
-    _blame(work.ends[: data.pairs], work.weight if data.weighted else np.empty(0), work.d, points, misfit)
+    _blame(work.ends[: data.pairs], work.weight if data.weighted else np.empty(0), work.ratio, points, misfit)
 
     ranks = np.linspace(0, data.pairs - 1, min(sample, data.pairs)).round().astype(np.int64)
     ends = work.ends[ranks].view(np.uint16).reshape(-1, 2)
     distance = unit * np.sqrt(np.square(points[ends[:, 0]] - points[ends[:, 1]]).sum(axis=1) + FLOOR)
     delta = problem.source.delta[condensed_index(ends[:, 0], ends[:, 1], data.n)]
-    return Residuals(stress, misfit / (misfit.sum() or 1), delta, distance, distance * work.d[ranks])
+    return Residuals(stress, misfit / (misfit.sum() or 1), delta, distance, distance * work.ratio[ranks])
 
 
 @entry

@@ -47,7 +47,7 @@ def sketch_stress(data: Data, work: Work, guess: float) -> tuple[float, float]:
         store(gradient, at, load(gradient, at, 8) * (2 / size) - load(x, at, 8) * radial)
     slope = filled(0.0, 8)
     for power in range(TERMS):
-        slope -= load(data.tiles.basis, power * EDGE, 8) * total(load(work.scratch.moments, power * TILE, TILE))
+        slope -= load(data.tiles.basis, power * EDGE, 8) * total(load(work.scratch.moments, power * EDGE, 8))
     store(gradient, coordinates, slope * (2 / size))
     return stress, size
 
@@ -74,7 +74,7 @@ def sketch_pass(data: Data, work: Work, blur: float, shrink: float, learn: bool)
         store(forces, at, filled(np.float32(0), 8))
     for power in range(TERMS):
         curve[power] = total(load(tiles.basis, power * EDGE, 8) * load(work.x, t * side, 8))
-        store(moments, power * TILE, zero)
+        store(moments, power * EDGE, filled(np.float32(0), 8))
 
     misfit, size, at = 0.0, 0.0, 0
     for i in range(0, side, EDGE):
@@ -99,11 +99,12 @@ def sketch_pass(data: Data, work: Work, blur: float, shrink: float, learn: bool)
             residual = w * (d - disparity)
             strength = residual * inverse - w * shrink
             if learn:
-                misfits += residual * (d - disparity)
-                store(blame, j, load(blame, j, 8) + column_sums(residual * (d - disparity)))
+                misfit_here = residual * (d - disparity)
+                misfits += misfit_here
+                store(blame, j, load(blame, j, 8) + column_sums(misfit_here))
                 sizes += w * squares
-                for power in range(0, TERMS * TILE, TILE):
-                    store(moments, power, load(moments, power, TILE) + residual)
+                for power in range(0, TERMS * EDGE, EDGE):
+                    store(moments, power, load(moments, power, 8) + column_sums(residual))
                     residual *= u
             for axis in range(t):
                 row, column = axis * side + i, axis * side + j

@@ -45,14 +45,15 @@ class Work(NamedTuple):
     steps: Array  # the last HISTORY changes of x
     changes: Array  # and of the gradient
     factors: Array
-    kept: Array  # a map to go back to
+    thinness: Array  # of each axis, then the map's variance
     best: Array
     points: Array  # x again, with four axes of each object side by side
     forces: Array
     ends: Array  # the data's, or a copy where ties are reordered
     weight: Array
     d: Array
-    small: Array  # a value for each axis, or the moments of a regression
+    ratio: Array  # d*/d; for many pairs, the same array as d
+    moments: Array
     memory: Memory
     scratch: Scratch
     random: Array
@@ -63,10 +64,10 @@ def work_for(data: Data, t: int, stop: Array) -> Work:
     """Allocate all that fits in t dimensions need."""
     side, reordered = data.tiles.side, data.order.small_count > 0
     size = t * side + EDGE
-    x, gradient, direction, kept, best = aligned(5 * size).reshape(5, size)
+    x, gradient, direction, thinness, best = aligned(5 * size).reshape(5, size)
     steps, changes = aligned(2 * (HISTORY + 1) * size).reshape(2, -1)
     points, forces = aligned(2 * data.n * 4 * -(-t // 4)).reshape(2, -1)
-    ease = aligned(side)
+    ease, d = aligned(side), aligned(data.pairs + 8)
     np.divide(1 - 1 / data.n, data.load, out=ease[: data.n], where=data.load > 0)
     return Work(
         n=data.n,
@@ -81,14 +82,15 @@ def work_for(data: Data, t: int, stop: Array) -> Work:
         steps=steps,
         changes=changes,
         factors=np.zeros(2 * (HISTORY + 1)),
-        kept=kept,
+        thinness=thinness,
         best=best,
         points=points,
         forces=forces,
         ends=data.ends.copy() if reordered else data.ends,
         weight=data.weight.copy() if reordered else data.weight,
-        d=aligned(data.pairs + 8),
-        small=np.zeros(max(t, 2 * MOST_TERMS)),
+        d=d,
+        ratio=aligned(d.size) if d.size < 50_000 else d,  # in place, short pools wait on each other's stores
+        moments=np.zeros(2 * MOST_TERMS),
         memory=memory_for(data.order, 0 if data.curves.faces else data.pairs),
         scratch=scratch_for(side, t),
         random=np.zeros(1, np.uint64),
