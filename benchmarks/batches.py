@@ -28,7 +28,7 @@ def local_cluster(workers):
 
 
 def workers(_folder):
-    delta, grid, seconds = reference.real_data("dietswap"), {"starts": 2200, "select": False}, {}
+    delta, grid, seconds = reference.real_data("dietswap"), {"starts": 2500, "select": False}, {}
     for count in 1, 2:
         seconds["threads", count] = timed(mdsflow.sweep, delta, workers=count, **grid)[0]
         with local_cluster(count) as cluster, Client(cluster) as client:

@@ -18,6 +18,7 @@ import mdsflow
 from mdsflow.core.types import Method
 from mdsflow.inputs.arrays import source_of
 from mdsflow.results import rules
+from mdsflow.solver.stopping import NEVER
 from mdsflow.solver.trials import Trials
 
 DIMENSIONS = np.arange(1, 8)
@@ -45,11 +46,11 @@ def score(pool):
 
 def evidence(family, seed):
     """Return each case's terms, which dimensionalities are candidates, and the place of the true one."""
-    found, go_on = [], np.zeros(1, np.uint8)
+    found = []
     for case in families.cases(family, seed):
         result = mdsflow.sweep(case.delta, DIMENSIONS, 1, model=case.model, workers=1)
         trials = Trials(source_of(case.delta), Method(case.model))
-        stress = np.array([trials.ranks(int(t), 0, go_on)[0] for t in DIMENSIONS])
+        stress = np.array([trials.ranks(int(t), 0, NEVER)[0] for t in DIMENSIONS])
         errors = result.rank_error.values, result.held_out_error.values
         terms = rules.evidence_terms(result.sizes["object"], result.pairs, DIMENSIONS, stress, *errors)
         found += [(terms, ~result.underdetermined.values, case.dimensions - 1)] * (

@@ -56,6 +56,7 @@ def hard():
 def one_large(n, memory):
     if memory:
         resource.setrlimit(resource.RLIMIT_AS, (memory << 30, memory << 30))
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits none
     delta = cloud(n)
     print("ready", file=sys.stderr, flush=True)
     seconds = np.median([timed(mdsflow.sweep, delta, 2, 2, select=False)[0] for _ in range(5 if n < 5000 else 1)])
@@ -67,7 +68,7 @@ def large():
     row("Objects", "Seconds", "ns a pair", "Peak, GiB")
     for n, memory in (1000, 0), (10_000, 0), (20_000, 12):
         subprocess.run([sys.executable, __file__, "--one", str(n), str(memory)], check=True, stderr=subprocess.DEVNULL)
-    for wait in 1, 4, 12, 25:
+    for wait in 1, 3, 6, 12, 25:
         with subprocess.Popen([sys.executable, __file__, "--one", "20000", "0"], stderr=subprocess.PIPE) as process:
             process.stderr.readline()
             time.sleep(wait)

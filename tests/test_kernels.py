@@ -21,6 +21,7 @@ from mdsflow.solver.relocation import relocate
 from mdsflow.solver.residuals import residuals_of
 from mdsflow.solver.sketch import sketch_stress
 from mdsflow.solver.state import work_for
+from mdsflow.solver.stopping import NEVER
 from mdsflow.solver.tiles import rank_score
 
 METHODS = [
@@ -30,7 +31,6 @@ METHODS = [
     ("interval", "primary"),
     ("spline", "primary"),
 ]
-GO_ON = np.zeros(1, np.uint8)
 
 
 def source(delta, weights=None):
@@ -47,7 +47,7 @@ def awkward(rng, n, levels, weighted, missing):
 
 
 def work_at(problem, points):
-    work = work_for(problem.data, points.shape[1], GO_ON)
+    work = work_for(problem.data, points.shape[1], NEVER)
     work.x[:-8].reshape(work.t, -1)[:, : work.n] = points.T
     work.x[-8:] = problem.data.tiles.opening
     return work
@@ -153,7 +153,7 @@ def test_axes_are_principal_and_a_mirror_image_is_stored_as_the_same_map():
 def test_classical_scaling_equals_a_full_decomposition(n, t):
     delta, centre = noisy(n, 4, noise=0.05), np.eye(n) - 1 / n
     values, vectors = np.linalg.eigh(-centre @ squareform(delta) ** 2 @ centre / 2)
-    found = classical_scaling(source(delta), t, 0.7, GO_ON) * 0.7
+    found = classical_scaling(source(delta), t, 0.7, NEVER) * 0.7
     np.testing.assert_allclose(pdist(found), pdist(vectors[:, -t:] * np.sqrt(values[-t:])), atol=1e-5)
 
 

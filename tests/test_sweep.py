@@ -1,6 +1,7 @@
 """Right answers from `sweep` and `stress`."""
 
 import _thread
+import signal
 import threading
 
 import numpy as np
@@ -190,6 +191,7 @@ def test_refusals(arguments, message):
 def test_an_interrupt_stops_the_kernels():
     delta, before = noisy(1500, 8), set(threading.enumerate())
     mdsflow.sweep(FOUR)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits none
     threading.Timer(0.5, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
         mdsflow.sweep(delta, 2, 5000, select=False, tolerance=1e-300)

@@ -43,17 +43,19 @@ def run_experiment(
     shard: Shard | None = None,
     client: Any = None,
 ) -> Finished:
-    """Check all runs, then do them. `announce` hears of each as it ends."""
+    """Check all runs, then do them. `announce` hears of each, in the order that they were asked for."""
     if export := experiment.resources.export:
         require_apart(export, experiment.files())
     intake = intake or intake_of(experiment, listener)
     if not (keep_going and intake.sound):
         require_no_faults(intake)
-    done = {}
+    early: dict[str, Outcome] = {}
+    outcomes, faults, index = list[Outcome](), list(intake.faults), None
     for outcome in execute(intake, experiment, shard, client):
-        done[outcome.name] = outcome
-        announce(outcome)
-    outcomes, faults, index = [done[checked.name] for checked in intake.sound], list(intake.faults), None
+        early[outcome.name] = outcome
+        while early and (name := intake.sound[len(outcomes)].name) in early:
+            outcomes.append(early.pop(name))
+            announce(outcomes[-1])
     if not shard:
         folders = ["."]
         if len(experiment.requests) > 1:

@@ -179,9 +179,10 @@ def _named(requests: list[Request]) -> tuple[Request, ...]:
 
     rows = [traits(request) for request in requests]
     varying = [column for column, seen in enumerate(zip(*rows, strict=True)) if len(set(seen)) > 1]
-    named, used = [], Counter[str]()
-    for request, row in zip(requests, rows, strict=True):
+    named: dict[str, Request] = {}
+    for place, (request, row) in enumerate(zip(requests, rows, strict=True), 1):
         name = "-".join([request.name, *filter(None, (row[column] for column in varying))])
-        used[name] += 1
-        named.append(replace(request, name=name if used[name] == 1 else f"{name}-{used[name]}"))
-    return tuple(named)
+        while name in named:
+            name += f"-{place}"
+        named[name] = replace(request, name=name)
+    return tuple(named.values())

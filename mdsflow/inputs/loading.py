@@ -27,6 +27,9 @@ def read_parsed(settings: Input) -> tuple[Parsed, str]:
             parsed, where = tidy_table(content, settings), settings.objects or content.objects
             notes = [f"table of {len(parsed.labels):,} objects (in {where}) by {len(parsed.columns):,} variables"]
             notes += [*settings.transform, f"{settings.distance or 'no'} distance"]
+            notes += ["though it looks like a matrix already"] * (
+                parsed.labels == parsed.columns != numbered(len(parsed.labels))
+            )
         else:
             if given := [key for key in ("distance", "transform", "pseudocount") if getattr(settings, key)]:
                 raise InputError(

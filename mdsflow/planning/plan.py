@@ -12,7 +12,8 @@ from mdsflow.core.rows import Ledger
 from mdsflow.core.types import Array, Cell, Dissimilarities, Task
 from mdsflow.planning.costs import Memory, Size, memory_for, seconds_for
 
-_LONGEST, _SHORTEST = 0.3, 0.01  # seconds a task
+_SHORTEST, _USUAL, _LONGEST = 0.01, 0.3, 1.0  # seconds a task
+_SCHEDULING = 0.003  # what a task costs a cluster's scheduler
 
 
 class Shard(NamedTuple):
@@ -67,7 +68,8 @@ class Plan:
 
     def tasks(self, workers: int) -> list[Task]:
         """Batch the missing items, finely enough that all workers finish together."""
-        seconds, tasks = min(max(self.seconds / (8 * workers), _SHORTEST) if workers > 1 else _LONGEST, _LONGEST), []
+        longest = min(max(_USUAL, _SCHEDULING * workers), _LONGEST)
+        seconds, tasks = min(max(self.seconds / (8 * workers), _SHORTEST), longest) if workers > 1 else longest, []
         for cell, items in self.missing.items():
             batches = min(int(np.ceil(items.size * seconds_for(cell, self.size) / seconds)), items.size)
             tasks += [Task(cell, tuple(part.tolist())) for part in np.array_split(items, batches or 1) if part.size]

@@ -37,12 +37,13 @@ class Job:
     def __sizeof__(self) -> int:
         return int(self.source.delta.nbytes)  # what Dask weighs when it places tasks
 
-    def problem(self) -> "Problem":
+    def problem(self, stop: Array | None = None) -> "Problem":
         """Return the pairs, sorted and laid out."""
         from mdsflow.solver.problem import prepare
+        from mdsflow.solver.stopping import NEVER
 
         with self._lock:
-            self._problem = self._problem or prepare(self.source, self.method)
+            self._problem = self._problem or prepare(self.source, self.method, NEVER if stop is None else stop)
             return self._problem
 
     def trials(self) -> "Trials":
@@ -61,7 +62,7 @@ def run_task(job: Job, task: Task, stop: Array | None = None) -> Rows:
     (kind, t), stop = task.cell, np.zeros(1, np.uint8) if stop is None else stop
     with one_blas_thread():
         if kind == "fit":
-            columns = fit(job.problem(), t, task.items, stop)._asdict()
+            columns = fit(job.problem(stop), t, task.items, stop)._asdict()
             return {"item": columns.pop("start"), **columns}
         trial = getattr(job.trials(), kind)
         return {"item": np.array(task.items), "values": np.array([trial(t, item, stop) for item in task.items])}

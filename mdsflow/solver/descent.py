@@ -32,7 +32,7 @@ def descend(
     stress = spread = fall = slope = step = 0.0
     iterations, searching = 0, False
     _measure_axes(work)
-    while True:
+    while not is_set(work.stop):
         if exact:
             trial, squares = exact_stress(data, work)
         else:
@@ -41,7 +41,7 @@ def descend(
         if searching and not trial <= stress + 1e-4 * step * slope:
             # Too far: go back to the low point of a parabola, or give up where none is lower.
             shorter = step * max(0.1, min(0.5, step * slope / (2 * (stress + step * slope - trial))))
-            if shorter < 1e-6 or is_set(work.stop):
+            if shorter < 1e-6:
                 add(x, direction, 0, -step, size)
                 if known == 0 or not exact:
                     return stress, spread, iterations, _why_stopped(stress), known
@@ -68,12 +68,13 @@ def descend(
         negligible = _negligible(stress, tolerance, age / 5 + (iterations if exact else iterations / 5))
         if not slope < 0 or (max(-slope, fall / 4) < negligible and (searching or known > 0)):
             return stress, spread, iterations, _why_stopped(stress), known
-        if iterations >= limit or is_set(work.stop):
+        if iterations >= limit:
             return stress, spread, iterations, ITERATION_LIMIT, known
         for at in range(0, size, 8):
             store(work.changes, known % _SLOTS * size + at, load(gradient, at, 8))
         step, searching = 1.0, True
         add(x, direction, 0, step, size)
+    return stress, spread, iterations, ITERATION_LIMIT, known
 
 
 @kernel

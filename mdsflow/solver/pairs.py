@@ -7,6 +7,7 @@ import numpy as np
 from mdsflow.core.condensed import condensed_index
 from mdsflow.core.types import Array, Dissimilarities
 from mdsflow.solver.jit import entry, frozen
+from mdsflow.solver.stopping import NEVER, unless_stopped
 
 _MAGNITUDE = (1 << 63) - 1
 
@@ -20,7 +21,7 @@ class Ranking(NamedTuple):
     ties: Array  # int32 (runs, 2): where each run of two or more tied values starts and stops
 
 
-def rank_pairs(source: Dissimilarities) -> Ranking:
+def rank_pairs(source: Dissimilarities, stop: Array = NEVER) -> Ranking:
     """Sort a condensed array's pairs, leaving out those that are missing or have no weight.
 
     NumPy sorts plain integers ten times faster than it finds an order, so each pair is packed
@@ -31,9 +32,12 @@ def rank_pairs(source: Dissimilarities) -> Ranking:
     keys, bits = np.empty(np.count_nonzero(known), np.int64), frozen(delta.view(np.int64))
     least, shift = _pack(bits, known, n, keys)
     del known
+    unless_stopped(stop)
     keys.sort()
+    unless_stopped(stop)
     ends = np.zeros((keys.size + 8, 2), np.uint16)
     _unpack(bits, n, least, shift, keys, ends.view(np.uint32).reshape(-1))
+    unless_stopped(stop)
     ordered = keys.view(np.float64)
     weight = np.empty(0)
     if weights is not None:

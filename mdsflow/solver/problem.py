@@ -13,6 +13,7 @@ from mdsflow.solver.isotonic import order_of
 from mdsflow.solver.pairs import Ranking, rank_pairs
 from mdsflow.solver.search import Effort, fit_starts
 from mdsflow.solver.state import Data, Work, work_for
+from mdsflow.solver.stopping import NEVER, unless_stopped
 from mdsflow.solver.tiles import tiles_of
 
 
@@ -26,10 +27,12 @@ class Problem:
     rms: float  # of δ, weighted
 
 
-def prepare(source: Dissimilarities, method: Method) -> Problem:
+def prepare(source: Dissimilarities, method: Method, stop: Array = NEVER) -> Problem:
     """Sort and lay out the pairs."""
     n, primary = len(source.labels), method.ties == "primary"
-    ranking = rank_pairs(source)
+    unless_stopped(stop)
+    ranking = rank_pairs(source, stop)
+    unless_stopped(stop)
     count, weighted = ranking.delta.size, ranking.weight.size > 0
     load = np.full(n, n - 1.0)
     if weighted or count < source.delta.size:
@@ -51,19 +54,16 @@ def prepare(source: Dissimilarities, method: Method) -> Problem:
     return Problem(source, method, data, _root_mean_square(ranking))
 
 
-def fit(
-    problem: Problem, t: int, starts: Sequence[int], stop: Array | None = None, attempts: int | None = None
-) -> Fits:
+def fit(problem: Problem, t: int, starts: Sequence[int], stop: Array = NEVER, attempts: int | None = None) -> Fits:
     """Fit these starts in t dimensions. Each result is the same whatever the other starts are.
 
     Setting `stop[0]` from another thread ends the call early, with InterruptedError.
     """
-    stop = np.zeros(1, np.uint8) if stop is None else stop
+    unless_stopped(stop)
     fits = _blank_fits(starts, problem.data.n, t)
     given = _first_map(problem, t, stop) if 0 in fits.start else np.empty((0, t))
     fit_starts(problem.data, work_for(problem.data, t, stop), _effort(problem, t, attempts), given, fits)
-    if stop[0]:
-        raise InterruptedError
+    unless_stopped(stop)
     # The ratio model's map is the least squares fit to δ, which is a little smaller than δ.
     shrink = np.sqrt(1 - fits.stress[:, None, None] ** 2) if problem.method.model == "ratio" else 1
     np.multiply(fits.coordinates, problem.rms * shrink, out=fits.coordinates)
@@ -76,7 +76,7 @@ def evaluate(problem: Problem, points: Array) -> tuple[float, Work]:
     The gradient is that of stress² for the map scaled to a largest coordinate of 1.
     """
     t, points = points.shape[1], points - points.mean(axis=0)
-    work, fits = work_for(problem.data, t, np.zeros(1, np.uint8)), _blank_fits([0], problem.data.n, t)
+    work, fits = work_for(problem.data, t, NEVER), _blank_fits([0], problem.data.n, t)
     fit_starts(problem.data, work, _effort(problem, t, 0), np.ascontiguousarray(points / np.abs(points).max()), fits)
     return float(fits.stress[0]), work
 
