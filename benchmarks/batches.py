@@ -5,13 +5,10 @@ Usage: python benchmarks/batches.py [workers] [fits] [runs] [tasks]
 
 import json
 import shutil
-import sys
-import tempfile
-from pathlib import Path
 
 import numpy as np
 import reference
-from common import COMMAND, quietly, timed
+from common import COMMAND, quietly, run_parts, timed
 from distributed import Client, LocalCluster
 
 import mdsflow
@@ -71,7 +68,4 @@ def tasks(_folder):
 
 
 if __name__ == "__main__":
-    mdsflow.sweep([3, 4, 5])
-    for part in sys.argv[1:] or ["workers", "fits", "runs", "tasks"]:
-        with tempfile.TemporaryDirectory() as scratch:
-            {"workers": workers, "fits": fits, "runs": runs, "tasks": tasks}[part](Path(scratch))
+    run_parts(workers, fits, runs, tasks)

@@ -5,15 +5,13 @@ Usage: python benchmarks/commands.py [startup] [reading] [choosing] [atlas]
 
 import os
 import sys
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import reference
-from common import COMMAND, mono_mds, quietly, row, timed
+from common import COMMAND, mono_mds, quietly, row, run_parts, timed
 from scipy.spatial.distance import pdist, squareform
 
 import mdsflow
@@ -98,7 +96,4 @@ def atlas(folder):
 
 
 if __name__ == "__main__":
-    mdsflow.sweep([3, 4, 5])
-    for part in sys.argv[1:] or ["startup", "reading", "choosing", "atlas"]:
-        with tempfile.TemporaryDirectory() as scratch:
-            {"startup": startup, "reading": reading, "choosing": choosing, "atlas": atlas}[part](Path(scratch))
+    run_parts(startup, reading, choosing, atlas)

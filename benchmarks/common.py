@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+import mdsflow
 from mdsflow.core.condensed import object_count
 
 COMMAND = sys.executable, "-m", "mdsflow"
@@ -27,6 +28,15 @@ def quietly(*command, **keywords):
 def row(*cells):
     """Print a row of a Markdown table."""
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def run_parts(*parts):
+    """Run the parts that the command line names, or all, each in a scratch folder."""
+    mdsflow.sweep([3, 4, 5])
+    for part in parts:
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            with tempfile.TemporaryDirectory() as scratch:
+                part(Path(scratch))
 
 
 def mono_mds(delta, t, starts, seconds):

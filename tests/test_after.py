@@ -130,8 +130,7 @@ def test_place_from_dissimilarities(cli, tmp_path):
 
 
 def test_exports_have_fixed_names_whatever_the_verdict(cli):
-    from skbio import OrdinationResults
-
+    skbio = pytest.importorskip("skbio")
     labels = ["=1+1", "@SUM(A1)", "-2", "+x", "\x1b[1m\\b", *(f"o{i}" for i in range(15))]
     labelled(noisy(20), labels).to_csv("good.csv")
     labelled(np.random.default_rng(0).random(190)).to_csv("noise.csv")
@@ -144,7 +143,7 @@ def test_exports_have_fixed_names_whatever_the_verdict(cli):
         b"\x89PNG",
     ]
     assert pd.read_csv("good/coordinates.csv").object[:4].tolist() == ["'=1+1", "'@SUM(A1)", "-2", "'+x"]
-    samples = OrdinationResults.read("good/ordination.txt").samples
+    samples = skbio.OrdinationResults.read("good/ordination.txt").samples
     assert samples.index.tolist() == labels
     np.testing.assert_array_equal(samples, mdsflow.best(mdsflow.open_run("good")))
     assert (

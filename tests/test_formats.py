@@ -2,7 +2,6 @@
 
 import zipfile
 
-import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -92,6 +91,7 @@ def test_workbooks(tmp_path):
 
 
 def test_biom_2_alone_and_in_an_artifact(tmp_path):
+    h5py = pytest.importorskip("h5py")
     cells = csc_array(COUNTS.T.astype(float))
     with h5py.File(tmp_path / "t.biom", "w") as file:
         file["observation/ids"], file["sample/ids"] = list("xyz"), list("abcé")

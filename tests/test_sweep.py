@@ -145,10 +145,9 @@ def test_a_starting_map_is_matched_by_label_and_never_made_worse():
 
 
 def test_every_kind_of_matrix_keeps_its_labels():
-    from skbio import DistanceMatrix
-
+    skbio = pytest.importorskip("skbio")
     frame = labelled(FOUR, ["007", "NA", "1e3", "Åland"])
-    for given in frame, frame[frame.columns[::-1]], xr.DataArray(frame), DistanceMatrix(FOUR, list(frame.index)):
+    for given in frame, frame[frame.columns[::-1]], xr.DataArray(frame), skbio.DistanceMatrix(FOUR, list(frame.index)):
         result = mdsflow.sweep(given, 1, model="ratio")
         assert result.object.values.tolist() == list(frame.index)
         assert result.stress.min() == pytest.approx(0.100105, abs=1e-6)
