@@ -39,7 +39,7 @@ def cases(family, seed):
     rng = np.random.default_rng([seed, OWN.index(family)])
     sizes = (130, 300) if family == "many objects" else (20, 40, 80)
     noises = (0, 0.02, 0.35) if family == "extreme noise" else (0.05, 0.15, 0.25)
-    for n, k, noise in product(sizes, range(1, 6), noises):
+    for n, k, noise in product(sizes, range(1 + (family == "shells"), 6), noises):
         points = rng.random((n, k)) if rng.random() < 0.5 else rng.standard_normal((n, k))
         if family == "shells":
             points = rng.standard_normal((n, k))

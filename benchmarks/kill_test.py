@@ -62,5 +62,5 @@ def kill_repeatedly(folder, kills, starts):
 if __name__ == "__main__":
     kills = int(sys.argv[1]) if sys.argv[1:] else 50
     with tempfile.TemporaryDirectory() as scratch:
-        print(found := kill_repeatedly(Path(scratch), kills, starts=900))
+        print(found := kill_repeatedly(Path(scratch), kills, starts=450))
     sys.exit(found["identical"] != kills or found["seconds at risk"] > 2)

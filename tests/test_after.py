@@ -72,6 +72,12 @@ def test_metadata_with_units_a_stray_word_and_labels_in_the_last_column(cli, mat
     assert mdsflow.open_run("m").variable_is_numeric.to_series().to_dict() == {"depth": True, "block": False}
 
 
+def test_a_first_row_of_words_is_not_taken_for_the_header(cli, matrix):
+    for corner in "", "site":
+        Path("s.csv").write_text(f"{corner},soil,depth\no0,clay,\n" + "".join(f"o{i},sand,{i}\n" for i in range(1, 16)))
+        assert mdsflow.run("m.csv", metadata="s.csv").variable.values.tolist() == ["soil", "depth"]
+
+
 def test_strata_keep_repeated_measures_from_counting_as_evidence():
     rng = np.random.default_rng(1)
     subject, visit = np.repeat(np.arange(6), 8), np.tile(np.arange(8.0), 6)

@@ -22,6 +22,8 @@ def title_count(rows: Sequence[Row]) -> int:
         short = row.size == 1 or (2 * row.size <= width and (row.is_wordy or heads))
         above_header = heads and below.size >= width - 1 and (row.is_wordy or row.size < below.size)
         phrase = row.size <= 3 and row.lead.count(" ") > 1 and " " not in below.lead + rows[-1].lead
+        if not row.lead and row.size == width and below.lead:
+            return top  # a header with a blank corner
         if row.lead.lower() in ("#sampleid", "#sample id", "#otu id", "#otuid") or below.lead.lower() == "#q2:types":
             return top
         if not row.words or not (short or phrase or above_header or (row.lead.startswith("#") and heads)):

@@ -100,10 +100,12 @@ def _by_evidence(candidates: xr.Dataset, *, at_edge: bool) -> Choice:
     """
     dimensions, few = candidates["dimensions"].to_numpy().tolist(), "rank_error" in candidates
     errors = candidates["rank_error" if few else "held_out_error"].to_numpy()
-    lowest = rules.best_supported(np.array(dimensions), candidates["choice_score"].to_numpy())
+    scores = candidates["choice_score"].to_numpy()
+    lowest = rules.best_supported(np.array(dimensions), scores)
     worthwhile, last = rules.last_worthwhile(errors, lowest), len(dimensions) - 1
     at_edge = at_edge and lowest == last
-    place = worthwhile if at_edge or rules.tails_off(errors[worthwhile : lowest + 1]) else lowest
+    still_falling = last in (lowest, scores.argmin())
+    place = worthwhile if still_falling or rules.tails_off(errors[worthwhile : lowest + 1]) else lowest
 
     explained = 1 - errors
     verb, pairs = ("accounts for", "the") if few else ("predicts", "held-out")

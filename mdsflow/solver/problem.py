@@ -99,7 +99,8 @@ def _first_map(problem: Problem, t: int, stop: Array) -> Array:
     else:
         axes, lengths, _ = np.linalg.svd(initial - initial.mean(axis=0), full_matrices=False)
         lengths = np.where(lengths > 1e-12 * lengths[0], lengths / lengths[0], 0)
-        points = np.pad((axes * lengths)[:, :t], ((0, 0), (0, max(t - lengths.size, 0))))
+        points = (axes * lengths)[:, :t]
+    points = np.pad(points, ((0, 0), (0, t - points.shape[1])))
     return np.ascontiguousarray(points / np.sqrt(2 * np.square(points).sum() / len(points)))
 
 
