@@ -82,7 +82,9 @@ def test_a_meadow_that_shares_nothing_is_named(cli, shared, tmp_path):
     assert done.json["verdict"] == "degenerate"
     assert 'exclude: ["odd"]' in done.err
     assert "odd&#34; stands far" in (tmp_path / done.json["report"]).read_text()
-    assert cli("run", "d.csv", "--distance", "braycurtis", "--exclude", "odd", "--json").json["verdict"] == "clear"
+    assert cli("run", "d.csv", "--distance", "braycurtis", "--exclude", "odd", "--json").json[
+        "recommended_dimensions"
+    ] in (2, 3)
 
 
 @pytest.mark.parametrize(

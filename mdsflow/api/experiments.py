@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mdsflow.api.events import SILENT, Listener
+from mdsflow.api.intake import Intake, intake_of, require_no_faults
 from mdsflow.api.reporting import export_result, require_apart
-from mdsflow.api.running import Intake, Outcome, execute, intake_of, require_no_faults
+from mdsflow.api.running import Outcome, execute
 from mdsflow.api.study import stored_study
 from mdsflow.config.experiment import Experiment, load_experiment
 from mdsflow.config.settings import Resources, Sweep, from_arguments

@@ -1,25 +1,23 @@
-"""The main job: check every run, compute what is missing, publish and report."""
+"""The main job, for runs that are checked: compute what is missing, publish and report."""
 
 import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cache
 from typing import Any, NamedTuple
 
 from mdsflow.api.computing import Computation, compute, job_for
 from mdsflow.api.events import Listener
+from mdsflow.api.intake import Checked, Intake
 from mdsflow.api.reporting import write_report
 from mdsflow.api.study import Study, read_study
 from mdsflow.api.sweeping import runner_for
-from mdsflow.config.experiment import Experiment, Request
-from mdsflow.core.errors import InputError, located
+from mdsflow.config.experiment import Experiment
+from mdsflow.core.errors import InputError
 from mdsflow.core.fingerprint import fingerprint
-from mdsflow.core.limits import memory_limit
-from mdsflow.core.types import Dissimilarities
 from mdsflow.core.versions import STORE_FORMAT, library_versions
-from mdsflow.planning.plan import WHOLE, Plan, Shard, plan_for
+from mdsflow.planning.plan import WHOLE, Shard, plan_for
 from mdsflow.report.bundle import start_building
 from mdsflow.results.summary import summary_of
 from mdsflow.runtime.job import one_blas_thread
@@ -38,77 +36,6 @@ class Outcome(NamedTuple):
     reused: int
 
 
-@dataclass
-class Checked:
-    """A run whose input is sound. In a large batch its data are let go, and read again in its turn."""
-
-    request: Request | None
-    name: str
-    run: StoredRun
-    fits: int
-    plan: Plan | None  # None if the run is published
-    problem_key: str
-    held: tuple[Study, Dissimilarities | None] | None
-
-
-@dataclass
-class Intake:
-    """Checks runs one by one, and keeps all the faults."""
-
-    store: Store
-    memory: int
-    listener: Listener
-    sound: list[Checked] = field(default_factory=list)
-    faults: dict[str, None] = field(default_factory=dict)
-    _last: tuple[Study, Dissimilarities | None] | None = None
-    _held_bytes: int = 0
-
-    def read(self, request: Request) -> None:
-        """Read and check one run."""
-        try:
-            self.add(read_study(request, self._last[0] if self._last else None), request)
-        except InputError as error:
-            self.faults[str(error)] = None
-
-    def add(self, study: Study, request: Request | None = None) -> None:
-        """Check one run. A published one needs no dissimilarities."""
-        same_input = self._last is not None and self._last[0].snapshot is study.snapshot
-        source, run, plan = self._last[1] if self._last and same_input else None, self.store.run(study.id), None
-        if not run.folder.exists():
-            source = source or study.source()
-            plan = plan_for(source, study.sweep)
-            with located(study.input.path):
-                plan.memory.workers_within(self.memory, 1)
-        if not same_input:
-            self._announce(study)
-            self._held_bytes += study.snapshot.parsed.values.nbytes + (source.delta.nbytes if source else 0)
-        self._last = study, source
-        held = self._last if self._held_bytes < self.memory / 4 or not self.sound or request is None else None
-        fits = len(study.sweep.dimensions) * study.sweep.starts
-        self.sound.append(Checked(request, study.name, run, fits, plan, study.problem_key, held))
-
-    def _announce(self, study: Study) -> None:
-        self.listener.note(study.understood)
-        for remark in study.covariates.remarks if study.covariates else ():
-            self.listener.warn(remark)
-
-
-def intake_of(experiment: Experiment, listener: Listener) -> Intake:
-    """Check all of an experiment's runs. Nothing is written."""
-    resources = experiment.resources
-    intake = Intake(Store(resources.store), resources.memory or memory_limit(), listener)
-    for request in experiment.requests:
-        intake.read(request)
-    return intake
-
-
-def require_no_faults(intake: Intake) -> None:
-    """Report all faults together."""
-    if faults := list(intake.faults):
-        hint = ["`--keep-going` runs the sound ones."] if intake.sound else []
-        raise InputError("\n".join([f"{len(faults)} inputs have faults:"] * (len(faults) > 1) + faults + hint))
-
-
 def execute(
     intake: Intake, experiment: Experiment, shard: Shard | None = None, client: Any = None
 ) -> Iterator[Outcome]:
@@ -122,7 +49,7 @@ def execute(
             yield _finished(checked, 0, None)
     with ExitStack() as stack:
         runner = _runner_on_demand(experiment, intake.store, client, stack, intake.listener)
-        for wave in _waves([checked for checked in intake.sound if checked.plan], intake.memory):
+        for wave in _waves(intake.sound, intake.memory):
             yield from _run_wave(wave, intake, runner, shard)
 
 
@@ -147,19 +74,18 @@ def _runner_on_demand(
 
 
 def _waves(runs: Sequence[Checked], memory: int) -> Iterator[list[Checked]]:
-    """Group runs so that those on the workers together fit in memory, and share no problem."""
-    waves: list[tuple[list[Checked], list[int]]] = []
+    """Group the unpublished runs so that those on the workers together fit in memory, and share no problem."""
+    wave: dict[str, Checked] = {}
+    used = 0
     for checked in runs:
-        size = checked.plan.memory.shared + 3 * checked.plan.memory.result if checked.plan else 0
-        if (
-            not waves
-            or sum(waves[-1][1]) + size > memory / 8
-            or any(other.problem_key == checked.problem_key for other in waves[-1][0])
-        ):
-            waves.append(([], []))
-        waves[-1][0].append(checked)
-        waves[-1][1].append(size)
-    return (wave for wave, _ in waves)
+        if checked.plan:
+            size = checked.plan.memory.shared + 3 * checked.plan.memory.result
+            if wave and (used + size > memory / 8 or checked.problem_key in wave):
+                yield list(wave.values())
+                wave, used = {}, 0
+            wave[checked.problem_key], used = checked, used + size
+    if wave:
+        yield list(wave.values())
 
 
 def _run_wave(
@@ -186,11 +112,7 @@ def _run_wave(
     for place in compute(computations, runner() if busy else runner_for(1, None), intake.listener):
         checked, item = wave[place], computations[place]
         if shard:
-            present = sum(
-                count - item.ledger.missing(cell, count).size
-                for cell, count in item.plan.wanted.items()
-                if cell.kind == "fit"
-            )
+            present = checked.fits - item.plan.less(item.ledger).fits_missing
             yield Outcome(checked.name, checked.run, item.plan.fits_missing, present - item.plan.fits_missing)
         else:
             yield _finished(checked, item.plan.fits_missing, _publish(studies[place], item, checked.run))

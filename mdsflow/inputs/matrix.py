@@ -19,6 +19,7 @@ from mdsflow.core.limits import require_objects
 from mdsflow.core.types import Array
 from mdsflow.inputs.cells import Row
 from mdsflow.inputs.frame import label_options, names_in, numbered, require_numbers, require_width, title_count, usual
+from mdsflow.inputs.grid import HEAD
 from mdsflow.inputs.shapes import TABLE_HINT, Square
 
 _SAMPLE = 60
@@ -146,6 +147,8 @@ class _Reading:
 def read_matrix(rows: list[Row], settings: Input) -> Square:
     """Return the one matrix that a grid can be."""
     rows = [row for row in rows if row.size > 1 or not row.lead.startswith("# ")]
+    if rows and abs(len(rows) - max(row.size for row in rows)) > len(rows) / 2 + HEAD:
+        raise _not_square(rows)  # and too large to try every reading on
     charged = [(reading.charge(settings), reading) for reading in _readings(rows, settings)]
     if not charged:
         require_objects(min(len(rows), 1))
@@ -200,14 +203,11 @@ def _are_decimals(cells: Sequence[str]) -> bool:
 
 def _require_fit(reading: _Reading, rows: list[Row]) -> None:
     """Raise the first fault of the likeliest reading."""
-    top, *body = rows[title_count(rows) :]
-    width = usual(row.size for row in body or [top])
+    body = rows[title_count(rows) + 1 :] or rows
+    width = usual(row.size for row in body)
     regular = sum(row.size == width for row in body)
     if reading.misfits.any() and (regular == len(body) or min(regular, reading.misfits.sum()) > len(body) / 2):
-        values = width - (not top.lead or any(0 in row.words for row in body))
-        count = len(body) + bool(top.lead and not top.is_wordy)
-        cause = "Is the file cut short?" if count < values else "Is there a row too many?"
-        raise InputError(f"not square: {count} rows have {values} values each. {cause} {TABLE_HINT}")
+        raise _not_square(rows)
     _, first, start, stop = reading.spans
     for place in np.flatnonzero(reading.misfits)[:1]:
         require_width(reading.body[place], reading.skip, int(stop[place]))
@@ -222,6 +222,14 @@ def _require_fit(reading: _Reading, rows: list[Row]) -> None:
         if len(row.words) > (0 in row.words and reading.skip):
             columns = reading.names if len(reading.names) == reading.n else reading.labels
             require_numbers([row], reading.skip, [""] * (cell - reading.skip) + columns[column:])
+
+
+def _not_square(rows: list[Row]) -> InputError:
+    top, *body = rows[title_count(rows) :]
+    values = usual(row.size for row in body or [top]) - (not top.lead or any(0 in row.words for row in body))
+    count = len(body) + bool(top.lead and not top.is_wordy)
+    cause = "Is the file cut short?" if count < values else "Are there rows too many?"
+    return InputError(f"not square: {count:,} rows have {values:,} values each. {cause} {TABLE_HINT}")
 
 
 def _setting_for(reading: _Reading, one: _Reading, other: _Reading) -> str:

@@ -36,13 +36,8 @@ class Plan:
     memory: Memory
 
     @property
-    def fits_wanted(self) -> int:
-        """The size of the grid of dimensions by starts."""
-        return sum(count for cell, count in self.wanted.items() if cell.kind == "fit")
-
-    @property
     def fits_missing(self) -> int:
-        """How much of that grid is still to compute."""
+        """How much of the grid of dimensions by starts is still to compute."""
         return sum(items.size for cell, items in self.missing.items() if cell.kind == "fit")
 
     @property
