@@ -1,7 +1,7 @@
 """How often each rule names the true dimensionality, and the weights of the evidence rule.
 
 Usage: python benchmarks/choice.py          scores the rules on seeds 0 to 2
-       python benchmarks/choice.py --fit    fits `rules.WEIGHTS` on other seeds
+       python benchmarks/choice.py --fit    fits `rules.WEIGHTS` again, on other seeds
 """
 
 import sys

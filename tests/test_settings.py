@@ -88,3 +88,9 @@ def test_help_loads_no_numpy_and_a_finished_run_no_numba(cli, matrix):
 def test_a_missing_extra_names_its_command(cli, matrix, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert 'pip install "mdsflow[cluster]"' in cli("run", "m.csv", "--scheduler", "tcp://127.0.0.1:1").err
+
+
+def test_progress_is_a_bar_on_a_terminal_and_plain_lines_in_a_log(cli, matrix, monkeypatch):
+    assert cli("run", "m.csv", "--no-select").err.count("Running 120 fits.\n") == 1
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert "| 0 of 120 fits" in cli("run", "m.csv", "--no-select", "--seed", "1").err

@@ -23,8 +23,8 @@ class Progress(Listener):
 
     def begin(self, fits: int, seconds: float) -> None:
         self._fits, self._seconds, self._done, self._share = fits, seconds, 0, 0.0
-        self._began = self._said_at = time.monotonic()
-        self._said_share = 0.0
+        self._said_at, self._said_share = time.monotonic(), 0.0
+        self._first: tuple[float, float] | None = None
         if sys.stderr.isatty():
             from tqdm import tqdm
 
@@ -40,13 +40,17 @@ class Progress(Listener):
             min(self._share + seconds / self._seconds, 1),
             time.monotonic(),
         )
-        state = f"{self._done:,} of {self._fits:,} fits, {duration((now - self._began) * (1 / self._share - 1))} left"
+        # The pace is taken from the first result on, since compiling and queueing come before that.
+        since, share = self._first = self._first or (now, self._share)
+        state = f"{self._done:,} of {self._fits:,} fits"
+        if self._share > share:
+            state += f", {duration((now - since) * (1 - self._share) / (self._share - share))} left"
         if self._bar is not None:
             self._bar.set_description_str(state, refresh=False)
             self._bar.update(self._share - self._bar.n)
             if self._done == self._fits:
                 self.end()
-        elif now > self._said_at + _QUIET and self._share > self._said_share + 0.1:
+        elif now > max(self._said_at, since) + _QUIET and self._share > self._said_share + 0.1:
             self._said_at, self._said_share = now, self._share
             say(f"{state}.")
 
