@@ -66,7 +66,8 @@ def compute(computations: Sequence[Computation], runner: Runner, listener: Liste
         with closing(runner.run([item.job for item in computations], orders)) as results:
             for finished in results:
                 if finished:
-                    ((place, (cell, items)), rows), item = finished, computations[finished[0].job]
+                    (place, (cell, items)), rows = finished
+                    item = computations[place]
                     item.ledger.add(cell, rows)
                     if item.checkpoints:
                         item.checkpoints.add(cell, rows)

@@ -15,7 +15,7 @@ from mdsflow.inputs.loading import read_parsed
 from mdsflow.inputs.newcomers import columns_by_label, distances_to
 from mdsflow.results.placement import place_on
 from mdsflow.results.variables import labels_of
-from mdsflow.store.layout import find_run
+from mdsflow.store.layout import RECORD, find_run
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,7 +46,7 @@ def place_from_memory(result: Any, t: int, rows: Any) -> "pd.DataFrame":
 
 def _study_of(result: Any) -> Study | None:
     source = result.encoding.get("source")
-    return stored_study(find_run(source, Path())) if source and (Path(source).parent / "run.json").exists() else None
+    return stored_study(find_run(source, Path())) if source and (Path(source).parent / RECORD).exists() else None
 
 
 def _dissimilarities(result: Any, new: Parsed, study: Study | None, kind: str | None) -> Array:

@@ -35,11 +35,9 @@ class Progress(Listener):
             say(f"Running {fits:,} fits.")
 
     def advance(self, fits: int, seconds: float) -> None:
-        self._done, self._share, now = (
-            self._done + fits,
-            min(self._share + seconds / self._seconds, 1),
-            time.monotonic(),
-        )
+        now = time.monotonic()
+        self._done += fits
+        self._share = min(self._share + seconds / self._seconds, 1)
         # The pace is taken from the first result on, since compiling and queueing come before that.
         since, share = self._first = self._first or (now, self._share)
         state = f"{self._done:,} of {self._fits:,} fits"

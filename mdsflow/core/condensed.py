@@ -1,6 +1,7 @@
 """Arithmetic on condensed arrays: the upper triangle of a square matrix, row after row."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,11 @@ def objects_at(index: Any, n: int) -> tuple[Array, Array]:
     starts = condensed_index(rows, rows + 1, n)
     i = np.searchsorted(starts, index, side="right") - 1
     return i, index - starts[i] + i + 1
+
+
+def labels_at(index: Any, labels: Sequence[str]) -> list[str]:
+    """Return the labels of the two objects at one place in a condensed array."""
+    return [labels[int(place)] for place in objects_at(index, len(labels))]
 
 
 def among(values: Array, kept: Array, n: int) -> Array:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mdsflow.core.condensed import condensed_index, objects_at
+from mdsflow.core.condensed import condensed_index, labels_at
 from mdsflow.core.errors import InputError, quoted
 from mdsflow.core.types import Array, Dissimilarities
 
@@ -14,7 +14,7 @@ def require_values(values: Array, labels: Sequence[str], noun: str, *, signed: b
     least, greatest = np.fmin.reduce(values), np.fmax.reduce(values)
     if np.isinf(least) or np.isinf(greatest) or (least < 0 and not signed):
         at = (np.isinf(values) if signed else np.isinf(values) | (values < 0)).argmax()
-        pair = quoted(labels[int(place)] for place in objects_at(at, len(labels)))
+        pair = quoted(labels_at(at, labels))
         fault = "infinite" if np.isinf(values[at]) else "negative"
         raise InputError(
             f"the {noun} between {pair} is {fault}: {values[at]:g}. Correct it, or leave it empty if unknown."

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from mdsflow.config.settings import Input
-from mdsflow.core.condensed import condense, expand, objects_at, pair_count
+from mdsflow.core.condensed import condense, expand, labels_at, pair_count
 from mdsflow.core.errors import InputError, quoted
 from mdsflow.core.limits import require_memory, require_objects
 from mdsflow.core.types import Array, Parsed
@@ -50,7 +50,7 @@ def from_similarities(values: Array, greatest: float, rule: str, labels: tuple[s
     if rule in ("subtract", "sqrt"):
         return np.asarray(np.maximum(greatest - values, 0) ** (0.5 if rule == "sqrt" else 1))
     for at in np.flatnonzero(values <= 0)[:1]:
-        pair = f" between {quoted(labels[int(place)] for place in objects_at(at, len(labels)))}" if labels else ""
+        pair = f" between {quoted(labels_at(at, labels))}" if labels else ""
         raise InputError(
             f"`similarity: {rule}` needs values above 0, and the one{pair} is {values.flat[at]:g}. Use `subtract`."
         )
@@ -90,7 +90,7 @@ def _from_table(parsed: Parsed, settings: Input, reference: int) -> Array:
     if name == "jensenshannon":  # the root of a rounding error below zero, for equal rows
         delta = np.nan_to_num(delta)
     for at in np.flatnonzero(np.isnan(delta))[: int(name != "gower")]:
-        pair = quoted(parsed.labels[int(place)] for place in objects_at(at, len(table)))
+        pair = quoted(labels_at(at, parsed.labels))
         raise InputError(f"the {title} distance between {pair} is undefined.")
     return delta
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mdsflow.config.settings import Input
-from mdsflow.core.condensed import condense, object_count, objects_at, pair_count
+from mdsflow.core.condensed import condense, labels_at, object_count, pair_count
 from mdsflow.core.errors import InputError, quoted, suggestion
 from mdsflow.core.limits import require_objects
 from mdsflow.core.types import Array, Parsed
@@ -126,7 +126,7 @@ def _merged(values: Array, labels: Sequence[str], settings: Input, notes: list[s
         gaps = np.abs(pairs[0] - pairs[1])
         if (excess := gaps > _rounding(np.abs(pairs).max(axis=0), upper)).any():
             worst = int((gaps * excess).argmax())
-            i, j = (labels[int(place)] for place in objects_at(differ[unequal[worst]], n))
+            i, j = labels_at(differ[unequal[worst]], labels)
             strangers = f" The header has {quoted(sorted(set(header) - set(labels)), 3)}, which no row has." * bool(
                 set(header) - set(labels)
             )

@@ -14,7 +14,7 @@ from mdsflow.report.labels import with_placed_labels
 from mdsflow.report.maps import map_figure
 from mdsflow.report.scree import held_out_figure, scree_figure
 from mdsflow.report.theme import Spec
-from mdsflow.results.variables import labels_of
+from mdsflow.results.variables import metadata_columns
 
 _CONTROL = re.compile(r"(\\\\)|\\u00[01].|\\[bf]")  # in JSON: characters that XML cannot hold
 FORMATS = ("svg", "pdf", "png")
@@ -90,7 +90,7 @@ def figure_of(
     elif name != "map":
         spec = (shepard_figure if name == "shepard" else object_stress_figure)(result, [t])
     else:
-        columns = labels_of(result, "variable") if "metadata" in result else []
+        columns = metadata_columns(result)
         if color and color not in columns:
             advice = suggestion(color, columns) if columns else "Add metadata with `mdsflow.explain`."
             raise InputError(f"the metadata have no column {quoted([color])}. {advice}")

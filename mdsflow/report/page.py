@@ -15,13 +15,13 @@ from mdsflow.report.maps import colouring_of, map_figure
 from mdsflow.report.methods import methods_paragraph
 from mdsflow.report.scree import MOST_DOTS, held_out_figure, scree_figure
 from mdsflow.results.summary import summary_of
-from mdsflow.results.variables import labels_of
+from mdsflow.results.variables import metadata_columns
 
 
 def report_page(result: Any, title: str) -> str:
     """Return the report of a result."""
     views, summary = result["dimensions"].to_numpy().tolist(), summary_of(result)
-    columns = labels_of(result, "variable") if "metadata" in result else []
+    columns = metadata_columns(result)
     figures = {
         "scree": scree_figure(result),
         **({"held_out": held_out_figure(result)} if "held_out_error" in result else {}),

@@ -116,6 +116,11 @@ def labels_of(result: Any, dimension: str = "object") -> list[str]:
     return [str(label) for label in result[dimension].to_numpy()]
 
 
+def metadata_columns(result: Any) -> list[str]:
+    """Return the names of the metadata's variables, if there are any."""
+    return labels_of(result, "variable") if "metadata" in result else []
+
+
 def stored_covariates(result: Any) -> Covariates | None:
     """Return the metadata that a result holds."""
     if "metadata" not in result:

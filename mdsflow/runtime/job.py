@@ -58,8 +58,9 @@ class Job:
 def run_task(job: Job, task: Task, stop: Array | None = None) -> Rows:
     """Compute a task's items. Setting `stop[0]` ends it early."""
     from mdsflow.solver.problem import fit
+    from mdsflow.solver.stopping import NEVER
 
-    (kind, t), stop = task.cell, np.zeros(1, np.uint8) if stop is None else stop
+    (kind, t), stop = task.cell, NEVER if stop is None else stop
     with one_blas_thread():
         if kind == "fit":
             columns = fit(job.problem(stop), t, task.items, stop)._asdict()
