@@ -58,6 +58,8 @@ class RunDefinition:
         if self.data.input.layer:
             recipe["layer"] = self.data.input.layer
         settings = {"input": recipe} | asdict(self.sweep) | self.sweep.method._asdict()
+        if not self.data.snapshot.parsed.raters:
+            del settings["combine"]
         if self.group_tests:
             settings["tests"] = asdict(self.group_tests)
         if figure := self.figure.stated():

@@ -154,6 +154,7 @@ class RunKeywords(TypedDict, total=False):
     initial: str | Path | Sequence[str | Path] | None
     model: str | Sequence[str] | None
     ties: str | Sequence[str] | None
+    combine: str | Sequence[str] | None
     dimensions: int | str | Iterable[int] | None
     starts: int | Sequence[int] | None
     sample: int | str | Sequence[int | str] | None
@@ -175,6 +176,7 @@ class RunKeywords(TypedDict, total=False):
 class SweepKeywords(TypedDict, total=False):
     model: str | None
     ties: str | None
+    combine: str | None
     sample: int | str | None
     seed: int | None
     tolerance: float | None

@@ -26,7 +26,7 @@ from mdsflow.config.values import (
     positive,
 )
 from mdsflow.core import limits
-from mdsflow.core.types import Method, Model, Ties
+from mdsflow.core.types import Combine, Method, Model, Ties
 
 YAML_SUFFIXES = (".yaml", ".yml")
 
@@ -76,6 +76,11 @@ class Sweep:
         one_of(*get_args(Ties)),
         "Whether tied values may (primary) or may not have different disparities.",
     )
+    combine: Combine | None = declare(
+        None,
+        one_of(*get_args(Combine)),
+        "How several raters give one map: by their `mean`, as when unset, or with weights on its axes (`indscal`).",
+    )
     dimensions: tuple[int, ...] = declare(
         (1, 2, 3, 4, 5, 6), DIMENSIONS, "Dimensionalities to fit: 3, 1-6 or [2, 3, 5]. Those past n - 1 are dropped."
     )
@@ -99,7 +104,7 @@ class Sweep:
     def method(self) -> Method:
         """The settings that change a fit's numbers. Ties matter to the ordinal model alone."""
         ties = self.ties if self.model == "ordinal" else _METHOD.ties
-        return Method(self.model, ties, self.seed, self.tolerance, self.max_iterations)
+        return Method(self.model, ties, self.seed, self.tolerance, self.max_iterations, self.combine or _METHOD.combine)
 
 
 @dataclass(frozen=True, kw_only=True)

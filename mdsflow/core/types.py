@@ -13,6 +13,7 @@ else:
 
 Model: TypeAlias = Literal["ordinal", "interval", "ratio", "spline"]
 Ties: TypeAlias = Literal["primary", "secondary"]
+Combine: TypeAlias = Literal["mean", "indscal"]
 
 STATUSES = ("converged", "exact_fit", "iteration_limit")
 
@@ -39,6 +40,7 @@ class Parsed(NamedTuple):
     names: tuple[str, ...] = ()  # a readable name for each column, from its lineage
     # If variables were dropped or merged: each one's name, and the column that it counts towards or else "".
     features: tuple[tuple[str, str], ...] = ()
+    raters: tuple[str, ...] = ()  # of a stack, whose `values` have a row of pairs for each
     # The settings of these names, which new objects are read by too. No hash covers them.
     symmetrize: str | None = None
     blanks: str | None = None
@@ -85,6 +87,7 @@ class Method(NamedTuple):
     seed: int = 0
     tolerance: float = 1e-6
     max_iterations: int = 1000
+    combine: Combine = "mean"
 
 
 class Fits(NamedTuple):

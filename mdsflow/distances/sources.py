@@ -91,7 +91,7 @@ class MatrixSource(PairSource):
     def subset(self, objects: Array) -> "MatrixSource":
         n = len(self.labels)
         labels = tuple(self.labels[place] for place in objects)
-        weights = _weights_among(self._pairs.weights, objects, n)
+        weights = weights_among(self._pairs.weights, objects, n)
         return MatrixSource(Dissimilarities(among(self._pairs.delta, objects, n), labels, weights))
 
     def all_pairs(self) -> Dissimilarities:
@@ -158,7 +158,7 @@ class TableSource(PairSource):
             self,
             labels=tuple(self.labels[place] for place in objects),
             table=self.table.rows(objects),
-            weights=_weights_among(self.weights, objects, n),
+            weights=weights_among(self.weights, objects, n),
             _delta=None if delta is None else among(delta, objects, n),
         )
 
@@ -246,5 +246,6 @@ class TableSource(PairSource):
         require_values(delta, self.labels, "dissimilarity")
 
 
-def _weights_among(weights: Array | None, objects: Array, n: int) -> Array | None:
+def weights_among(weights: Array | None, objects: Array, n: int) -> Array | None:
+    """Return the weights, if there are any, of the pairs among some of n objects."""
     return None if weights is None else among(weights, objects, n)

@@ -5,6 +5,7 @@ import xarray as xr
 
 from mdsflow.core import evidence
 from mdsflow.core.types import STATUSES
+from mdsflow.distances.stacks import StackSource
 from mdsflow.results.variables import declared, words
 from mdsflow.stats.best_start import best_start
 from mdsflow.stats.collapse import Collapse, ShepardSample, find_collapse
@@ -52,6 +53,8 @@ def assemble(job: Job, schedule: Schedule) -> tuple[xr.Dataset, dict[int, Collap
         "weighted": int(size.weighted),
         "first_start": "classical" if job.initial is None else "given",
     }
+    if not isinstance(job.source, StackSource):
+        del attrs["combine"]
     return xr.Dataset(declared(values), coords, attrs), collapses
 
 
