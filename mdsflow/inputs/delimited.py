@@ -167,6 +167,7 @@ def _parse_with_pandas(lines: tuple[str, ...], separator: str, decimal: str | No
         keep_default_na=False,
         skip_blank_lines=False,
         low_memory=False,
+        **_exact_floats(pd.__version__),
     )["cell"].to_numpy(copy=True)
 
     ends_cell = np.frombuffer(joined, np.uint8) == ord(separator)  # NumPy counts faster than `str.count`
@@ -182,3 +183,9 @@ def _parse_with_pandas(lines: tuple[str, ...], separator: str, decimal: str | No
     if cell != column.size - 1:
         raise ValueError("pandas found another number of cells")
     return numbers
+
+
+def _exact_floats(pandas_version: str) -> dict[str, str]:
+    """Return the options with which pandas parses floats exactly. Since 3.1 it needs none, and warns of them."""
+    major, minor = map(int, pandas_version.split(".")[:2])
+    return {"float_precision": "round_trip"} if (major, minor) < (3, 1) else {}
