@@ -13,6 +13,9 @@ Learnt: TypeAlias = dict[str, Array]
 
 _SPARSE_SHARE = 0.12  # below this share of filled cells, visiting only those beats a pass over all pairs
 _SMALL_WORK = 20_000_000  # objects² times variables that NumPy sums in less time than SciPy takes to import
+# Up to these, gathering all pairs at once is quicker than a loop over the rows.
+_FEW_ROWS = 100
+_CACHED_WORK = 30_000  # rows times cells
 _BATCH_PAIRS = 500_000  # pairs of filled cells handled at once, which keeps their indices to some 20 MB
 _ROWS_PER_PRODUCT = 128  # enough for BLAS to run at full speed, and little is computed below the diagonal
 _MANY_PAIRS = 100_000  # from here a block's Euclidean distances come from one matrix product, ten times faster
@@ -66,13 +69,21 @@ class RowPairs(NamedTuple):
 
     def sum_of(self, statistic: Callable[[Array], Array]) -> Array:
         """Return f(x) + f(y), where `statistic` gives f for each row of a block."""
-        if self.second is None:
-            return RowPairs(statistic(self.first)).row_by_row(np.add)
-        return np.add.outer(statistic(self.first), statistic(self.second))
+        if self.second is not None:
+            return np.add.outer(statistic(self.first), statistic(self.second))
+        values = statistic(self.first)
+        if len(values) > _FEW_ROWS:
+            return RowPairs(values).row_by_row(np.add)
+        i, j = _both_rows(len(values))
+        return values[i] + values[j]
 
     def city_block(self) -> Array:
         """Return Σ |x - y| of rows with no negative value."""
-        if len(self.first) * (self.first if self.second is None else self.second).size < _SMALL_WORK:
+        work = len(self.first) * (self.first if self.second is None else self.second).size
+        if self.second is None and work < _CACHED_WORK:
+            i, j = _both_rows(len(self.first))
+            return np.abs(self.first[j] - self.first[i]).sum(axis=1)
+        if work < _SMALL_WORK:
             return self.row_by_row(lambda row, partners: np.abs(partners - row).sum(axis=1))
         if self.second is None:
             return _sparse_city_block(self.first)
@@ -82,6 +93,12 @@ class RowPairs(NamedTuple):
 def totals(rows: Array) -> Array:
     """Return the sum of each row."""
     return rows.sum(axis=1)
+
+
+def _both_rows(n: int) -> tuple[Array, ...]:
+    """Return the two rows of each pair, in condensed order. `np.triu_indices` takes several times as long."""
+    rows = np.arange(n)
+    return np.nonzero(rows[:, None] < rows)
 
 
 def _euclidean_by_products(first: Array, second: Array) -> Array:

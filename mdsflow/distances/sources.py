@@ -227,14 +227,17 @@ class TableSource(PairSource):
 
     def _compute_all_pairs(self) -> Array:
         n = len(self.labels)
-        needed = PAIR_COPIES * 8 * pair_count(n) + TABLE_COPIES * self.table.values.nbytes
-        require_memory(needed, f"The distances of {n:,} objects")
+        if self.strict:  # a draw or a shuffle is as large as its table, and asking takes longer than a small one does
+            needed = PAIR_COPIES * 8 * pair_count(n) + TABLE_COPIES * self.table.values.nbytes
+            require_memory(needed, f"The distances of {n:,} objects")
         rows, undefined = self._defined(self.table.values)
         delta = self.distance.among(rows, self.learnt)
         if self.strict:
             self._require_defined(delta)
         else:
-            delta[RowPairs(undefined).row_by_row(np.logical_or) | np.isinf(delta)] = np.nan
+            delta[np.isinf(delta)] = np.nan
+            if undefined.any():
+                delta[RowPairs(undefined).row_by_row(np.logical_or)] = np.nan
         if not self.stepacross:
             return delta
         return step_across(delta, share_nothing(self.table.present), self.labels if self.strict else None)

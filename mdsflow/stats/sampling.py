@@ -21,6 +21,7 @@ class Stream(IntEnum):
     POPULATION = 20
     PARTNERS = 21
     FULL_STRESS = 22
+    RESAMPLE = 30
 
 
 def random_numbers(seed: int, stream: Stream, *item: int) -> np.random.Generator:
