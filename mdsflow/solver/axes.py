@@ -13,16 +13,22 @@ _OFF_CENTRE = 0.0123  # a squared standard score; not a round number, so that no
 
 
 @kernel
-def turn_to_principal_axes(work: Workspace, sweeps: int) -> None:
-    """Centre the map, and rotate pairs of axes until they are uncorrelated (Jacobi's method), the widest first."""
-    x, n, stride = work.x, work.n, work.stride
-    for axis in range(0, work.t * stride, stride):
+def centre(work: Workspace) -> None:
+    """Move the map's centroid to the origin."""
+    x, n = work.x, work.n
+    for axis in range(0, work.t * work.stride, work.stride):
         total = 0.0
         for i in range(n):
             total += x[axis + i]
         for i in range(n):
             x[axis + i] -= total / n
 
+
+@kernel
+def turn_to_principal_axes(work: Workspace, sweeps: int) -> None:
+    """Centre the map, and rotate pairs of axes until they are uncorrelated (Jacobi's method), the widest first."""
+    x, stride = work.x, work.stride
+    centre(work)
     for _ in range(sweeps):
         converged = True
         for a in range(0, work.t * stride, stride):

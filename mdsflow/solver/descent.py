@@ -1,16 +1,19 @@
-"""The one iteration loop: L-BFGS on S², for every model, on the surrogate or exactly."""
+"""The one iteration loop: L-BFGS on S², for every model, on the surrogate or exactly, and for INDSCAL."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
 
 from mdsflow.core.types import STATUSES
-from mdsflow.solver.jit import kernel
+from mdsflow.solver.jit import inlined, kernel
 from mdsflow.solver.objective import exact_stress
 from mdsflow.solver.pointers import is_set
 from mdsflow.solver.simd import WIDTH, broadcast, load, store, sum_lanes
 from mdsflow.solver.state import HISTORY, HISTORY_SLOTS, PairData, Workspace
 from mdsflow.solver.surrogate import surrogate_stress
 from mdsflow.solver.vectors import add_scaled, copy_scaled, dot
+
+Data = TypeVar("Data")
 
 CONVERGED, EXACT_FIT, ITERATION_LIMIT = range(len(STATUSES))
 _EXACT_STRESS = 1e-5  # a fit that ends below this is exact; float32 lets the surrogate do little better
@@ -44,89 +47,107 @@ class Descent(NamedTuple):
     history: int  # steps that have entered the L-BFGS history
 
 
-@kernel
-def descend(
-    data: PairData,
-    work: Workspace,
-    exact: bool,
-    tolerance: float,
-    least_gain: float,
-    limit: int,
-    history: int,
-    earlier_iterations: int,
-) -> Descent:
-    """Move the map downhill until the last gain in S² and the next expected one are both negligible.
+def descent_on(
+    objective: Callable[[Data, Workspace, bool, float], tuple[float, float]],
+) -> Callable[[Data, Workspace, bool, float, float, int, int, int], Descent]:
+    """Return the loop for one objective, so that each is compiled only where it is used.
 
-    A gain under the share `least_gain` of S² is always negligible. The exact descent inherits the
-    surrogate's `history`, whose curvature is nearly its own, and counts its `earlier_iterations` in
-    the stopping rule. Each turn of the loop evaluates one map, so that the objectives are compiled
-    in one place only.
+    An objective takes the data, the workspace, whether to be exact, and the last S². It sets the gradient,
+    and returns S² and Σ w d².
     """
-    x, gradient, direction, size = work.x, work.gradient, work.direction, work.size
-    lbfgs = work.lbfgs
-    stress2 = norm = gain = slope = step = 0.0
-    iterations = 0
-    has_stepped = False  # whether x is a trial step from the map that has `stress2`
-    _measure_variances(work)
-    while not is_set(work.stop):
-        if exact:
-            trial_stress2, trial_norm = exact_stress(data, work)
-        else:
-            trial_stress2, trial_norm = surrogate_stress(data, work, stress2)
 
-        meets_armijo = trial_stress2 <= stress2 + _ARMIJO * step * slope  # false for NaN too
-        if has_stepped and not meets_armijo:
-            # Backtrack to the minimum of the parabola through both values and the slope.
-            share = step * slope / (2 * (stress2 + step * slope - trial_stress2))
-            shorter = step * max(_LEAST_BACKTRACK, min(_MOST_BACKTRACK, share))
-            if shorter < _SHORTEST_STEP:
-                # Nothing is lower along this direction. The exact descent tries once more, with no history.
-                add_scaled(x, direction, 0, -step, size)
-                if history == 0 or not exact:
-                    return Descent(stress2, norm, iterations, _final_status(stress2), history)
-                history = 0
-                has_stepped = False
-            else:
-                add_scaled(x, direction, 0, shorter - step, size)
-                step = shorter
-            continue
+    @kernel
+    def descend(
+        data: Data,
+        work: Workspace,
+        exact: bool,
+        tolerance: float,
+        least_gain: float,
+        limit: int,
+        history: int,
+        earlier_iterations: int,
+    ) -> Descent:
+        """Move the map downhill until the last gain in S² and the next expected one are both negligible.
 
-        if has_stepped:
-            # Accept the step. Its slot of y holds the previous gradient until now.
-            iterations += 1
-            gain = stress2 - trial_stress2
-            slot = history % HISTORY_SLOTS
-            row = slot * size
+        A gain under the share `least_gain` of S² is always negligible. The exact descent inherits the
+        surrogate's `history`, whose curvature is nearly its own, and counts its `earlier_iterations` in
+        the stopping rule. Each turn of the loop evaluates one map, so that the objectives are compiled
+        in one place only.
+        """
+        x, gradient, direction, size = work.x, work.gradient, work.direction, work.size
+        lbfgs = work.lbfgs
+        stress2 = norm = gain = slope = step = 0.0
+        iterations = 0
+        has_stepped = False  # whether x is a trial step from the map that has `stress2`
+        _measure_variances(work)
+        while not is_set(work.stop):
+            trial_stress2, trial_norm = objective(data, work, exact, stress2)
+
+            meets_armijo = trial_stress2 <= stress2 + _ARMIJO * step * slope  # false for NaN too
+            if has_stepped and not meets_armijo:
+                # Backtrack to the minimum of the parabola through both values and the slope.
+                share = step * slope / (2 * (stress2 + step * slope - trial_stress2))
+                shorter = step * max(_LEAST_BACKTRACK, min(_MOST_BACKTRACK, share))
+                if shorter < _SHORTEST_STEP:
+                    # Nothing is lower along this direction. The exact descent tries once more, with no history.
+                    add_scaled(x, direction, 0, -step, size)
+                    if history == 0 or not exact:
+                        return Descent(stress2, norm, iterations, _final_status(stress2), history)
+                    history = 0
+                    has_stepped = False
+                else:
+                    add_scaled(x, direction, 0, shorter - step, size)
+                    step = shorter
+                continue
+
+            if has_stepped:
+                # Accept the step. Its slot of y holds the previous gradient until now.
+                iterations += 1
+                gain = stress2 - trial_stress2
+                slot = history % HISTORY_SLOTS
+                row = slot * size
+                for at in range(0, size, WIDTH):
+                    store(lbfgs.s, row + at, load(direction, at, WIDTH) * step)
+                    store(lbfgs.y, row + at, load(gradient, at, WIDTH) - load(lbfgs.y, row + at, WIDTH))
+                curvature = dot(lbfgs.s, row, lbfgs.y, row, size)
+                lbfgs.rho[slot] = 1 / curvature
+                if curvature > -_LEAST_CURVATURE * step * slope:
+                    history += 1
+            stress2, norm = trial_stress2, trial_norm
+            if stress2 < (ZERO_STRESS if exact else _EXACT_STRESS) ** 2:
+                return Descent(stress2, norm, iterations, EXACT_FIT, history)
+
+            _two_loop_recursion(work, history, norm / 2)
+            slope = dot(gradient, 0, direction, 0, size)
+            counted = iterations if exact else iterations / _SURROGATE_DISCOUNT
+            negligible = _negligible_gain(stress2, tolerance, earlier_iterations / _SURROGATE_DISCOUNT + counted)
+            negligible = max(negligible, least_gain * stress2)
+            is_downhill = slope < 0
+            has_converged = max(-slope, gain / _LAST_GAIN_DISCOUNT) < negligible and (has_stepped or history > 0)
+            if has_converged or not is_downhill:
+                return Descent(stress2, norm, iterations, _final_status(stress2), history)
+            if iterations >= limit:
+                break
+
+            row = history % HISTORY_SLOTS * size
             for at in range(0, size, WIDTH):
-                store(lbfgs.s, row + at, load(direction, at, WIDTH) * step)
-                store(lbfgs.y, row + at, load(gradient, at, WIDTH) - load(lbfgs.y, row + at, WIDTH))
-            curvature = dot(lbfgs.s, row, lbfgs.y, row, size)
-            lbfgs.rho[slot] = 1 / curvature
-            if curvature > -_LEAST_CURVATURE * step * slope:
-                history += 1
-        stress2, norm = trial_stress2, trial_norm
-        if stress2 < (ZERO_STRESS if exact else _EXACT_STRESS) ** 2:
-            return Descent(stress2, norm, iterations, EXACT_FIT, history)
+                store(lbfgs.y, row + at, load(gradient, at, WIDTH))
+            step = 1.0
+            has_stepped = True
+            add_scaled(x, direction, 0, step, size)
+        return Descent(stress2, norm, iterations, ITERATION_LIMIT, history)
 
-        _two_loop_recursion(work, history, norm / 2)
-        slope = dot(gradient, 0, direction, 0, size)
-        counted = iterations if exact else iterations / _SURROGATE_DISCOUNT
-        negligible = _negligible_gain(stress2, tolerance, earlier_iterations / _SURROGATE_DISCOUNT + counted)
-        negligible = max(negligible, least_gain * stress2)
-        is_downhill = slope < 0
-        has_converged = max(-slope, gain / _LAST_GAIN_DISCOUNT) < negligible and (has_stepped or history > 0)
-        if has_converged or not is_downhill:
-            return Descent(stress2, norm, iterations, _final_status(stress2), history)
-        if iterations >= limit:
-            break
+    return descend
 
-        row = history % HISTORY_SLOTS * size
-        for at in range(0, size, WIDTH):
-            store(lbfgs.y, row + at, load(gradient, at, WIDTH))
-        step = 1.0
-        has_stepped = True
-        add_scaled(x, direction, 0, step, size)
-    return Descent(stress2, norm, iterations, ITERATION_LIMIT, history)
+
+@inlined
+def _stress_of_one_matrix(data: PairData, work: Workspace, exact: bool, last_stress2: float) -> tuple[float, float]:
+    if exact:
+        return exact_stress(data, work)
+    return surrogate_stress(data, work, last_stress2)
+
+
+descend = descent_on(_stress_of_one_matrix)
 
 
 @kernel
@@ -195,12 +216,13 @@ def _precondition(work: Workspace, y_row: int) -> float:
     c_inverse = work.lbfgs.inverse_variance
     trace = c_inverse[work.t]
 
-    # For the polynomial's coefficients H is a constant.
-    coefficients = work.t * stride
-    y = load(work.lbfgs.y, y_row + coefficients, WIDTH)
+    # For the coefficients, which follow the coordinates, H is a constant.
     scale = broadcast(work.coefficient_step_size, WIDTH)
-    store(direction, coefficients, load(direction, coefficients, WIDTH) * scale)
-    y_h_y = y * y * scale
+    y_h_y = broadcast(0.0, WIDTH)
+    for at in range(work.t * stride, work.size, WIDTH):
+        y = load(work.lbfgs.y, y_row + at, WIDTH)
+        store(direction, at, load(direction, at, WIDTH) * scale)
+        y_h_y += y * y * scale
 
     for i in range(0, stride, WIDTH):
         squares = broadcast(trace, WIDTH)  # |x|² + tr C

@@ -11,6 +11,8 @@ from numba.core.typing import Context
 
 from mdsflow.solver.jit import Lowering, intrinsic
 
+RECORD_BYTES = 1024
+
 
 @intrinsic
 def as_pointers(_typing: Context, value: types.Type) -> Lowering:
@@ -28,6 +30,38 @@ def is_set(_typing: Context, flag: types.CPointer) -> Lowering:
         return builder.icmp_unsigned("!=", byte, byte.type(0))
 
     return Lowering(types.boolean(flag), emit)
+
+
+@intrinsic
+def store_record(_typing: Context, table: types.CPointer, index: types.Integer, record: types.Type) -> Lowering:
+    """Write a tuple of pointers and numbers into a table of bytes, which has RECORD_BYTES for each.
+
+    Such a table stands in for a list of tuples, which Numba would compile anew in every process.
+    """
+
+    def emit(context: BaseContext, builder: ir.IRBuilder, start: ir.Value, at: ir.Value, value: ir.Value) -> ir.Value:
+        builder.store(value, _record_address(context, builder, start, at, value.type))
+        return context.get_dummy_value()
+
+    return Lowering(types.void(table, types.int64, record), emit)
+
+
+@intrinsic
+def load_record(_typing: Context, table: types.CPointer, index: types.Integer, like: types.Type) -> Lowering:
+    """Read what `store_record` wrote. Of `like`, only the type is used."""
+
+    def emit(context: BaseContext, builder: ir.IRBuilder, start: ir.Value, at: ir.Value, value: ir.Value) -> ir.Value:
+        return builder.load(_record_address(context, builder, start, at, value.type))
+
+    return Lowering(like(table, types.int64, like), emit)
+
+
+def _record_address(
+    context: BaseContext, builder: ir.IRBuilder, table: ir.Value, index: ir.Value, record: ir.Type
+) -> ir.Value:
+    if context.get_abi_sizeof(record) > RECORD_BYTES:
+        raise TypeError("a record has outgrown RECORD_BYTES")
+    return builder.bitcast(builder.gep(table, [builder.mul(index, index.type(RECORD_BYTES))]), record.as_pointer())
 
 
 def _pointer_type(value_type: types.Type) -> types.Type:

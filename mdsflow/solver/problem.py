@@ -40,6 +40,13 @@ def prepare(source: Dissimilarities, method: Method, stop: Array = NEVER) -> Pro
     return Problem(source, method, data, _root_mean_square(ranking), easier_problems(ranking, data, method))
 
 
+def prepare_exact(source: Dissimilarities, method: Method, stop: Array = NEVER) -> Problem:
+    """Sort the pairs for exact steps alone. A map can then be scored or descended from, but not searched for."""
+    ranking = rank_pairs(source, stop)
+    data = pair_data_of(ranking, len(source.labels), method, with_tiles=False)
+    return Problem(source, method, data, _root_mean_square(ranking), EasierProblems(None, None))
+
+
 def fit(problem: Problem, t: int, starts: Sequence[int], stop: Array = NEVER, attempts: int | None = None) -> Fits:
     """Fit these starts in t dimensions. Each result is the same whatever the other starts are.
 

@@ -78,7 +78,7 @@ def fit_starts(
             return
         work.random[0] = settings.seed + np.uint64(t << 32 | fits.start[row])
         work.random[0] = next_bits(work.random)
-        _reset(data, work)
+        reset_fit(data, work)
         from_initial = has_initial and fits.start[row] == initial_start
         if from_initial:
             for axis in range(t):
@@ -99,7 +99,7 @@ def fit_starts(
 
 
 @kernel
-def _reset(data: PairData, work: Workspace) -> None:
+def reset_fit(data: PairData, work: Workspace) -> None:
     """Undo what the last fit did to the map, the order of ties and the regression's state."""
     reset_isotonic(data.ties, work.isotonic, data.pairs)
     for tie in range(data.ties.small_count):

@@ -64,7 +64,8 @@ class SurrogateBuffers(NamedTuple):
 class Workspace(NamedTuple):
     """A map and the room to improve it.
 
-    The unknowns x are t axes of `stride` coordinates each, then WIDTH coefficients of the surrogate's polynomial.
+    The unknowns x are t axes of `stride` coordinates each, and then coefficients: those of the surrogate's
+    polynomial, or INDSCAL's weights.
     """
 
     n: int
@@ -118,10 +119,10 @@ def pair_data_of(ranking: Ranking, n: int, method: Method, *, with_tiles: bool =
     )
 
 
-def workspace_for(data: PairData, t: int, stop: Array, d: Array | None = None) -> Workspace:
+def workspace_for(data: PairData, t: int, stop: Array, d: Array | None = None, coefficients: int = WIDTH) -> Workspace:
     """Allocate all that fits in t dimensions need. `d` may be that of an earlier workspace for these pairs."""
     stride = data.tiles.padded_n
-    size = t * stride + WIDTH
+    size = t * stride + math.ceil(coefficients / WIDTH) * WIDTH
     x, gradient, direction, best_x = aligned_zeros(4 * size).reshape(4, size)
     s, y = aligned_zeros(2 * HISTORY_SLOTS * size).reshape(2, -1)
     grouped_size = data.n * AXIS_GROUP * math.ceil(t / AXIS_GROUP)
