@@ -54,6 +54,7 @@ class Computation:
         from mdsflow.results.group_tests import with_group_tests
         from mdsflow.results.hints import with_hints
         from mdsflow.results.origin import with_input
+        from mdsflow.results.raters import with_raters
         from mdsflow.results.worst_pairs import with_worst_pairs
 
         data, sweep = self.definition.fitted, self.definition.sweep
@@ -61,6 +62,8 @@ class Computation:
         with one_blas_thread():
             result, collapses = assemble(self.job, self.schedule)
             result = result.assign_attrs(settings=json.dumps(self.definition.settings))
+            if raters := data.snapshot.parsed.raters:
+                result = with_raters(result, raters, self.schedule)
             result = with_worst_pairs(result, data.source)
             if data.population:
                 result = with_full_maps(result, data.population, self.schedule, sweep.method)

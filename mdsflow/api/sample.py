@@ -30,13 +30,13 @@ def with_sample_settled(sweep: Sweep, data: RunData) -> Sweep:
     n = len(data.snapshot.parsed.labels)
     sample = sweep.sample
     if sample is None:
-        sample = sampled.USUAL_SAMPLE if n > sampled.SAMPLE_ABOVE and not _need_of_all_pairs(data) else "all"
+        sample = sampled.USUAL_SAMPLE if n > sampled.SAMPLE_ABOVE and not _need_of_all_pairs(data, sweep) else "all"
     if sample == "all" or int(sample) >= n:
         if n > limits.OBJECTS:
-            why = _need_of_all_pairs(data) or "Set `sample` to fewer, or leave it out."
+            why = _need_of_all_pairs(data, sweep) or "Set `sample` to fewer, or leave it out."
             raise InputError(f"a fit to all pairs takes at most {limits.OBJECTS:,} objects, and there are {n:,}. {why}")
         return replace(sweep, sample="all")
-    if need := _need_of_all_pairs(data):
+    if need := _need_of_all_pairs(data, sweep):
         raise InputError(f"{need} Leave `sample` out.")
     return replace(sweep, sample=sample)
 
@@ -56,11 +56,13 @@ def fitted_data(data: RunData, sweep: Sweep) -> FittedData:
     return FittedData(source, snapshot_of(data.snapshot, population.sample), covariates, population)
 
 
-def _need_of_all_pairs(data: RunData) -> str:
+def _need_of_all_pairs(data: RunData, sweep: Sweep) -> str:
     """Say why no sample can stand for these data, if none can."""
     parsed = data.snapshot.parsed
     if data.snapshot.weights is not None:
         return "`weights` need a fit to all pairs."
+    if sweep.combine == "indscal":
+        return "`combine: indscal` needs all pairs."
     if data.input.stepacross:
         return "`stepacross` needs all pairs."
     if parsed.kind != "table" and np.isnan(parsed.values).mean() > 1 - sampled.LEAST_KNOWN:

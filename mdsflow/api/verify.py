@@ -2,10 +2,13 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
+from mdsflow.api.definition import RunDefinition
+from mdsflow.core.types import Array
+from mdsflow.distances.stacks import StackSource
 from mdsflow.api.stored import stored_definition
 from mdsflow.config.location import Location
 from mdsflow.core.errors import MdsflowError
@@ -15,6 +18,9 @@ from mdsflow.store.checkpoints import Checkpoints
 from mdsflow.store.finding import find_run, store_at
 from mdsflow.store.layout import StoredRun, snapshot_key
 from mdsflow.store.publishing import open_zarr
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 _AGREEMENT = 1e-9  # between a stored stress and its coordinates', on any processor
 
@@ -72,7 +78,6 @@ def _checkpoint_faults(run: StoredRun) -> list[str]:
 
 def _rescored(run: StoredRun) -> list[float]:
     """Return for every fit how far its stored stress is from that of its coordinates."""
-    from mdsflow.solver.problem import evaluate, prepare
     from mdsflow.stats.full_stress import RandomPairs
 
     definition = stored_definition(run)
@@ -80,15 +85,37 @@ def _rescored(run: StoredRun) -> list[float]:
     if definition.data.snapshot_name != snapshot:
         address = run.store.backend.address(snapshot_key(snapshot))
         raise MdsflowError(f"the snapshot {address} holds other values than the run's. Delete it, and run again.")
-    problem = prepare(definition.fitted.source.all_pairs(), definition.sweep.method)
     result = open_zarr(run)
-    differences = []
-    for t in definition.sweep.dimensions:
-        fits = result[["embedding", "stress"]].sel(dimensions=t)
-        for points, stress in zip(fits["embedding"].to_numpy()[..., :t], fits["stress"].to_numpy(), strict=True):
-            differences.append(abs(evaluate(problem, points)[0] - stress))
+    rescore = _indscal_stresses if definition.sweep.combine == "indscal" else _stresses
+    differences = np.abs(rescore(definition, result) - result["stress"].to_numpy()).ravel().tolist()
     if definition.fitted.population:
         pairs = RandomPairs(definition.data.source, definition.sweep.method)
         for t in definition.sweep.dimensions:
             differences.append(abs(pairs.stress_of(whole_map(result, t))[0] - delivered_stress(result, t)))
     return differences
+
+
+def _stresses(definition: RunDefinition, result: "xr.Dataset") -> list[list[float]]:
+    from mdsflow.solver.problem import evaluate, prepare_exact
+
+    problem = prepare_exact(definition.fitted.source.all_pairs(), definition.sweep.method)
+    return [
+        [evaluate(problem, points)[0] for points in _of_all_starts(result, "embedding", t)]
+        for t in definition.sweep.dimensions
+    ]
+
+
+def _indscal_stresses(definition: RunDefinition, result: "xr.Dataset") -> list[list[float]]:
+    from mdsflow.solver.indscal import Indscal, prepare_raters
+
+    source = cast(StackSource, definition.fitted.source)
+    problems = prepare_raters(source.all_pairs(), source.stack, definition.sweep.method)
+    stresses = []
+    for t in definition.sweep.dimensions:
+        maps, weights = _of_all_starts(result, "embedding", t), _of_all_starts(result, "start_rater_weight", t)
+        stresses.append(list(map(Indscal(problems, t).stress_of, maps, weights)))
+    return stresses
+
+
+def _of_all_starts(result: "xr.Dataset", name: str, t: int) -> Array:
+    return result[name].sel(dimensions=t).to_numpy()[..., :t]

@@ -26,7 +26,7 @@ def _over(dimensions: str, **meanings: str) -> dict[str, Variable]:
 FITS = {
     **_over(
         "dimensions start",
-        stress="Kruskal's stress-1 of the stored coordinates.",
+        stress="Kruskal's stress-1 of the stored coordinates. Under `indscal`, the root mean square of the raters'.",
         iterations="Descent steps taken.",
         status="Why the fit stopped: converged, exact_fit or iteration_limit.",
     ),
@@ -72,6 +72,14 @@ FULL = {
         full_stress_error="Its standard error.",
     ),
     **_over("full_object variable", full_metadata="The metadata of all objects."),
+}
+RATERS = {
+    **_over("dimensions rater", rater_stress="The stress of the rater's own pairs, with a regression of their own."),
+    **_over(
+        "dimensions rater component",
+        rater_weight="Under `indscal`: what multiplies each axis of the best map to give the rater's own.",
+    ),
+    **_over("dimensions start rater component", start_rater_weight="The same for every start."),
 }
 CHOICE = {
     **_over(
@@ -182,7 +190,7 @@ INPUT = {
         pair_value="A matrix's values in the same order, as they were read, if it was stepped across.",
     ),
 }
-VARIABLES = FITS | FULL | CHOICE | EXPLANATION | GROUP_TESTS | INPUT
+VARIABLES = FITS | FULL | RATERS | CHOICE | EXPLANATION | GROUP_TESTS | INPUT
 
 
 def declared(values: Mapping[str, object]) -> dict[str, tuple[tuple[str, ...], object, dict[str, str]]]:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdsflow.core.types import Array, Fits
+from mdsflow.core.types import Array, Dissimilarities, Fits, Method
 from mdsflow.solver.indscal_kernels import Raters, descend_with_weights, enter_rater
 from mdsflow.solver.pointers import RECORD_BYTES
-from mdsflow.solver.problem import Problem, fit, prepare_exact
+from mdsflow.solver.problem import Problem, fit, prepare, prepare_exact
 from mdsflow.solver.simd import WIDTH, aligned_zeros
 from mdsflow.solver.state import workspace_for
 from mdsflow.solver.stopping import NEVER, raise_if_stopped
@@ -21,10 +21,10 @@ _TOLERANCE_SHARE = 0.01  # of `tolerance`: turning the axes gains little in each
 
 @dataclass(frozen=True)
 class RaterProblems:
-    """Each rater's pairs made ready for the kernels, and their mean. Threads may share one."""
+    """Each rater's pairs made ready for the kernels. Threads may share one."""
 
-    mean: Problem
     raters: tuple[Problem, ...]
+    mean: Problem  # of the raters' δ, each brought to the scale of the plain mean, so that none outweighs the rest
 
 
 class WeightedMap(NamedTuple):
@@ -37,11 +37,16 @@ class WeightedMap(NamedTuple):
     weights: Array
 
 
-def prepare_raters(mean: Problem, stack: Array, stop: Array = NEVER) -> RaterProblems:
-    """Sort the pairs of each rater, who has a row of the stack."""
-    return RaterProblems(
-        mean, tuple(prepare_exact(mean.source._replace(delta=delta), mean.method, stop) for delta in stack)
-    )
+def prepare_raters(mean: Dissimilarities, stack: Array, method: Method, stop: Array = NEVER) -> RaterProblems:
+    """Sort the pairs of each rater, who has a row of the stack. The mean matrix brings labels and weights."""
+    raters = tuple(prepare_exact(mean._replace(delta=delta), method, stop) for delta in stack)
+    total = np.zeros(stack.shape[1])
+    for rater, delta in zip(raters, stack, strict=True):
+        total += np.nan_to_num(delta / rater.rms)
+    judges = np.count_nonzero(~np.isnan(stack), axis=0)
+    balanced = np.divide(total, judges, out=np.full(total.size, np.nan), where=judges > 0)
+    balanced *= np.nanmean(mean.delta) / np.nanmean(balanced)
+    return RaterProblems(raters, prepare(mean._replace(delta=balanced), method, stop))
 
 
 class Indscal:

@@ -19,6 +19,7 @@ _FLOAT = 8
 _ORDINAL_FIT_PAIR = 32  # of which 20 are pools that only an exact fit fills
 _METRIC_FIT_PAIR = 17
 _FIT_COORDINATE = 200  # the map, its gradient and the history of L-BFGS
+_RATER_WORKSPACE = 8_000  # whatever the number of objects
 _LABEL = 200  # in the input, in the result and in its encoded form
 _FIT_ROW = 32  # a fit's stress, iterations and status
 
@@ -30,6 +31,8 @@ _PAIR_AND_AXIS = 15e-9
 _MANY_OBJECTS = 800  # from about here, a fit without weights does most of its search on a sample of the pairs
 _SHARE_FOR_MANY = 0.4  # of those times
 _PLACED_PAIR = 8e-9
+_RATER = 5e-6  # under INDSCAL, in each dimension
+_RATER_PAIR = 1.5e-7
 
 
 class ProblemSize(NamedTuple):
@@ -43,6 +46,8 @@ class ProblemSize(NamedTuple):
     population: int = 0  # all the objects, if these n are a sample
     population_bytes: int = 0  # of their input
     maps: int = 0  # that are extended to them
+    raters: int = 0  # of a stack
+    is_indscal: bool = False
 
 
 class MemoryEstimate(NamedTuple):
@@ -92,6 +97,14 @@ def memory_for(size: ProblemSize, dimensions: Sequence[int], starts: int) -> Mem
         per_fit=size.pairs * fit_pair + coordinates * _FIT_COORDINATE,
         result=_RESULT_COPIES * len(dimensions) * starts * (coordinates * _FLOAT + _FIT_ROW),
     )
+    if size.raters:  # each is prepared, and under INDSCAL has a workspace and weights in every fit
+        weighted_raters = size.raters if size.is_indscal else 0
+        weights = len(dimensions) * starts * weighted_raters * max(dimensions)
+        estimate = MemoryEstimate(
+            shared=estimate.shared * (2 + size.raters),
+            per_fit=estimate.per_fit + weighted_raters * (estimate.per_fit + _RATER_WORKSPACE),
+            result=estimate.result + _RESULT_COPIES * _FLOAT * weights,
+        )
     if not size.population:
         return estimate
     refining = _FLOAT * sampled.REFINED_OBJECTS * sampled.REFINING_PARTNERS
@@ -105,6 +118,14 @@ def memory_for(size: ProblemSize, dimensions: Sequence[int], starts: int) -> Mem
 def placing_seconds(objects: int, partners: int) -> float:
     """Estimate the placing of some objects in one dimensionality."""
     return objects * partners * _PLACED_PAIR
+
+
+def start_seconds(size: ProblemSize, t: int) -> float:
+    """Estimate one start of the main fits."""
+    seconds = attempt_seconds(size, t, size.n) * evidence.attempts(size.pairs, t)
+    if size.is_indscal:
+        seconds += size.raters * t * (_RATER + _RATER_PAIR * size.pairs)
+    return seconds
 
 
 def attempt_seconds(size: ProblemSize, t: int, most_objects: int) -> float:

@@ -20,8 +20,8 @@ from mdsflow.stats.halves import SPLIT_OBJECTS, SplitTable, shuffling_sample, sp
 from mdsflow.stats.matrix_rule import MapEvidence
 from mdsflow.stats.population import AnchorMap
 from mdsflow.stats.sampling import Stream, random_numbers, sample_of
-from mdsflow.tasks import extending
-from mdsflow.tasks.costs import ProblemSize, attempt_seconds
+from mdsflow.tasks import extending, raters
+from mdsflow.tasks.costs import ProblemSize, attempt_seconds, start_seconds
 from mdsflow.tasks.job import Job
 from mdsflow.tasks.work import Rows, RowsOf, Task
 
@@ -79,8 +79,10 @@ def _fit(job: Job, task: Task, stop: Array) -> tuple[Array, ...]:
     """Fit some starts."""
     from mdsflow.solver.problem import fit
 
+    if job.method.combine == "indscal":
+        return raters.fit_with_weights(job, task, stop)
     fits = fit(_problem(job, stop), task.group.t, task.items, stop)
-    return fits.stress, fits.iterations, fits.status, fits.coordinates
+    return fits.stress, fits.iterations, fits.status, fits.coordinates, np.empty((len(task.items), 0))
 
 
 def _best_map(rows_of: RowsOf, dimensions: list[int]) -> tuple[Array]:
@@ -221,9 +223,9 @@ def _cost(*, seconds: float, attempts: float, objects: int) -> Callable[[Problem
 KINDS: dict[str, Kind] = {
     "fit": Kind(
         counts=lambda _size, sweep: dict.fromkeys(sweep.dimensions, sweep.starts),
-        seconds=lambda size, t: attempt_seconds(size, t, size.n) * evidence.attempts(size.pairs, t),
+        seconds=start_seconds,
         run=_fit,
-        columns=("stress", "iterations", "status", "coordinates"),
+        columns=("stress", "iterations", "status", "coordinates", "rater_weight"),
     ),
     "residuals": Kind(
         counts=_in_each_dimensionality(1),
@@ -232,6 +234,15 @@ KINDS: dict[str, Kind] = {
         columns=("object_stress", "i", "j", "dissimilarity", "distance", "disparity"),
         waits_for=("fit",),
         given=_best_map,
+        is_fit=False,
+    ),
+    "raters": Kind(
+        counts=lambda size, sweep: dict.fromkeys(sweep.dimensions, 1) if size.raters else {},
+        seconds=lambda size, _t: size.raters * (2e-4 + attempt_seconds(size, 2, size.n) / 10),
+        run=raters.score_raters,
+        columns=("stress", "object_stress"),
+        waits_for=("fit",),
+        given=raters.best_map_and_weights,
         is_fit=False,
     ),
     "anchors": Kind(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from mdsflow.config.settings import Sweep
 from mdsflow.core.errors import InputError
 from mdsflow.distances.sources import PairSource
+from mdsflow.distances.stacks import StackSource
 from mdsflow.stats.halves import split_table_of
 from mdsflow.stats.population import Population
 from mdsflow.tasks.costs import MemoryEstimate, ProblemSize, memory_for
@@ -29,6 +30,8 @@ def plan_for(source: PairSource, sweep: Sweep, population: Population | None = N
     table = split_table_of(source) if sweep.select else None
     variables = table.variables if table else 0
     size = ProblemSize(len(source.labels), source.known_pairs, sweep.model, source.weighted, variables)
+    if isinstance(source, StackSource):
+        size = size._replace(raters=len(source.raters), is_indscal=sweep.combine == "indscal")
     if population:
         size = size._replace(
             population=len(population.source.labels),
