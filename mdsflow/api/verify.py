@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 import numpy as np
 
 from mdsflow.api.definition import RunDefinition
-from mdsflow.core.types import Array
-from mdsflow.distances.stacks import StackSource
 from mdsflow.api.stored import stored_definition
 from mdsflow.config.location import Location
 from mdsflow.core.errors import MdsflowError
+from mdsflow.core.types import Array
+from mdsflow.distances.stacks import StackSource
 from mdsflow.results.variables import delivered_stress, whole_map
 from mdsflow.store.backend import AccessError
 from mdsflow.store.checkpoints import Checkpoints

@@ -21,7 +21,7 @@ from mdsflow.solver.vectors import dot
 class Raters(NamedTuple):
     """What the objective reads. In its workspace the weights follow the coordinates, rater by rater."""
 
-    count: int
+    size: int  # their number
     records: Array  # the pairs and the workspace of each rater, as `enter_rater` wrote them
     share: Array  # of each rater in the mean
     mean: PairData  # of the mean matrix
@@ -43,7 +43,7 @@ def _mean_stress2(raters: Raters, work: Workspace, _exact: bool, _last_stress2: 
     for at in range(0, work.size, WIDTH):
         store(work.gradient, at, broadcast(0.0, WIDTH))
     stress2 = norm = 0.0
-    for rater in range(raters.count):
+    for rater in range(raters.size):
         share = raters.share[rater]
         if share == 0:
             continue
@@ -75,7 +75,7 @@ def descend_with_weights(
 ) -> tuple[float, int, int]:
     """Descend from the map and the weights in the workspace, and centre the map. Return S², iterations and status."""
     raters, work = as_pointers(raters), as_pointers(work)
-    for rater in range(raters.count):
+    for rater in range(raters.size):
         data, own = load_record(raters.records, rater, (raters.mean, work))
         reset_fit(data, own)
     end = _descend(raters, work, True, tolerance, 0.0, limit, 0, 0)
