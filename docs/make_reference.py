@@ -11,6 +11,7 @@ from pathlib import Path
 import mdsflow
 from mdsflow.api.settings import CATALOGUES
 from mdsflow.config.settings import SECTIONS, TOP_LEVEL, flags_of
+from mdsflow.config.values import BOOLEAN
 from mdsflow.results import variables
 
 PROJECT = Path(__file__).parents[1]
@@ -42,6 +43,8 @@ def setting_row(setting, flag):
     flags = ""
     if flag:
         flags = f"`--no-{flag}`" if setting.default is True else f"`--{flag}`"
+        if setting.type is BOOLEAN and setting.default is None:
+            flags += f", `--no-{flag}`"
     meaning = setting.help
     if words := setting.type.words or sorted(CATALOGUES.get(setting.key, ())):
         meaning += f" One of {', '.join(f'`{word}`' for word in words)}."

@@ -10,6 +10,7 @@ import click
 from mdsflow.api.events import Outcome
 from mdsflow.cli.answer import answer, report_line
 from mdsflow.cli.group_tests import tests_text
+from mdsflow.cli.help import GroupedCommand
 from mdsflow.cli.options import PATH, STORE, as_json, flags, given, in_store
 from mdsflow.cli.output import duration, emit, say, table
 from mdsflow.cli.progress import Progress
@@ -28,7 +29,7 @@ _REPEATED = flags_of(Sweep, GroupTests, FigureSettings, Resources)
 _sources = click.argument("sources", nargs=-1, required=True, metavar="CONFIG.yaml | DATAFILE...")
 
 
-@click.command()
+@click.command(cls=GroupedCommand)
 @_sources
 @flags(flags_of(*WITH_FLAGS))
 @click.option(
@@ -45,7 +46,7 @@ def run(sources: tuple[str, ...], shard: str | None, keep_going: bool, as_json: 
     return printer.close(command.carry_out(printer, keep_going=keep_going, shard=_shard(shard)))
 
 
-@click.command()
+@click.command(cls=GroupedCommand)
 @click.argument("run")
 @in_store
 @click.option("--into", type=STORE, help="Another store, in which all is computed afresh.")
@@ -59,7 +60,7 @@ def repeat(run: str, store: Location, into: Location | None, as_json: bool, **ar
     return printer.close(repeat(run, store, given(arguments | {"store": into}), printer))
 
 
-@click.command()
+@click.command(cls=GroupedCommand)
 @_sources
 @flags(flags_of(*WITH_FLAGS))
 @as_json
@@ -80,7 +81,7 @@ def plan(sources: tuple[str, ...], as_json: bool, **arguments: object) -> None:
     click.echo(table(header, lines))
 
 
-@click.command()
+@click.command(cls=GroupedCommand)
 @click.argument("datafile")
 @flags(INPUT_SETTINGS)
 @click.option(
