@@ -1,7 +1,6 @@
 """A short commented YAML file for a data file."""
 
 import json
-import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +10,7 @@ from mdsflow.api.settings import input_of
 from mdsflow.config.declaration import settings_of
 from mdsflow.config.settings import Input
 from mdsflow.core.errors import InputError
+from mdsflow.core.paths import path_from
 from mdsflow.inputs.formats import asks_for_table
 from mdsflow.inputs.guesses import GUESS_TABLE, Guess, SettingNeededError
 from mdsflow.inputs.loading import DataFile, read_data
@@ -122,7 +122,7 @@ def _input_lines(settings: Input, guesses: list[Guess], folder: Path) -> list[st
         if value == setting.default:
             continue
         if isinstance(value, Path):
-            value = Path(os.path.relpath(value, folder)).as_posix()
+            value = Path(path_from(folder, value)).as_posix()
         line = f"  {key}: {json.dumps(value, ensure_ascii=False)}"
         if key in reasons:
             line += f"   # {reasons[key]}; check it"

@@ -54,8 +54,7 @@ def main() -> None:
     """Run the command line. SIGTERM, which batch schedulers send, acts as Ctrl-C does."""
     for number in signal.SIGINT, signal.SIGTERM:
         signal.signal(number, signal.default_int_handler)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    _prepare_stdout()
     gc.set_threshold(_COLLECT_EVERY)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin beside the workers
     status = status_of(sys.argv[1:])
@@ -64,3 +63,11 @@ def main() -> None:
         os._exit(status)
     gc.freeze()
     sys.exit(status)
+
+
+def _prepare_stdout() -> None:
+    """Let any label be printed."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Windows would write a table that is sent to a file in a code page, which lacks most letters.
+        encoding = "utf-8" if sys.platform == "win32" else None
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")

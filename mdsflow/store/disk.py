@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import sys
+import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -10,6 +12,9 @@ from typing import IO
 
 from mdsflow.core.errors import InputError, MdsflowError
 from mdsflow.store.backend import PARTIAL, AccessError, Answer, Content, Entry, Item
+
+# Windows will not rename, replace or delete a file while a reader or a virus scanner has it open.
+_WAITS_FOR_READERS = (0.01, 0.03, 0.1, 0.3, 1.0) if sys.platform == "win32" else ()  # seconds
 
 
 class Disk:
@@ -65,9 +70,11 @@ class Disk:
         path = self._root / key
         with _writing(path), suppress(FileNotFoundError):
             if path.is_dir():
-                shutil.rmtree(path.rename(_beside(path)))  # renamed first, so that it is never seen half gone
+                aside = _beside(path)  # so that it is never seen half gone
+                _when_closed(path.rename, aside)
+                _when_closed(shutil.rmtree, aside)
             else:
-                path.unlink()
+                _when_closed(Path.unlink, path)
 
 
 def unreadable(address: str, error: OSError) -> AccessError:
@@ -81,7 +88,7 @@ def write_file(path: Path, content: Content | str) -> None:
         partial = _beside(path)
         try:
             _write_synced(partial, content.encode() if isinstance(content, str) else content)
-            partial.replace(path)
+            _when_closed(partial.replace, path)
         finally:
             partial.unlink(missing_ok=True)
 
@@ -94,7 +101,7 @@ def write_folder(path: Path, files: Mapping[str, bytes]) -> bool:
             for name, content in files.items():
                 (partial / name).parent.mkdir(parents=True, exist_ok=True)
                 _write_synced(partial / name, content)
-            partial.rename(path)
+            _when_closed(partial.rename, path)
         except OSError:
             if not path.is_dir():
                 raise
@@ -112,6 +119,16 @@ def _write_synced(path: Path, content: Content) -> None:
             content(file)
         file.flush()
         os.fsync(file.fileno())
+
+
+def _when_closed(change: Callable[[Path], object], path: Path) -> None:
+    """Make a change that Windows refuses for as long as another process has a file open."""
+    for seconds in _WAITS_FOR_READERS:
+        with suppress(PermissionError):
+            change(path)
+            return
+        time.sleep(seconds)
+    change(path)
 
 
 def _beside(path: Path) -> Path:

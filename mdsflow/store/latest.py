@@ -15,6 +15,7 @@ from pathlib import PurePath
 from typing import NamedTuple, cast
 
 from mdsflow.config.naming import EXTENT, INPUT_PATH, is_path, named_apart, stated
+from mdsflow.core.paths import path_from
 from mdsflow.core.records import Asked, RunRecord
 from mdsflow.store.layout import RESULT, Store, StoredRun
 
@@ -65,7 +66,7 @@ def request_key(named: NamedRun) -> str:
     backend = named.run.store.backend
     settings = _lasting(named.asked)
     if backend.is_disk:
-        settings |= {key: _path_from(backend.address(), str(settings[key])) for key in settings if is_path(key)}
+        settings |= {key: path_from(backend.address(), str(settings[key])) for key in settings if is_path(key)}
     digest = hashlib.sha256(json.dumps([named.name, settings], sort_keys=True).encode()).hexdigest()
     return f"{FOLDER}/{digest[:_KEY_DIGITS]}.json"
 
@@ -183,10 +184,3 @@ def _lasting(asked: Asked) -> Asked:
 
 def _named_run(store: Store, request: Mapping[str, object]) -> NamedRun:
     return NamedRun(str(request["name"]), store.run(str(request["id"])), cast(Asked, request["asked"]))
-
-
-def _path_from(folder: str, path: str) -> str:
-    try:
-        return os.path.relpath(path, folder)
-    except ValueError:  # another drive of Windows
-        return path
