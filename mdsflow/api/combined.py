@@ -15,7 +15,7 @@ from mdsflow.core.errors import InputError
 from mdsflow.core.fingerprint import fingerprint
 from mdsflow.core.records import RunRecord, row_of, stress_by_dimensions
 from mdsflow.core.types import Array
-from mdsflow.results.variables import words
+from mdsflow.results.variables import GROUP_TESTS, words
 from mdsflow.store.latest import NamedRun
 from mdsflow.store.layout import StoredRun
 from mdsflow.store.publishing import StoredVariable, read_variable, variables_of
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
 _COMMON = ("dimensions", "start", "object", "component")  # the dimensions along which runs are aligned
+_TEST_ROWS = sorted({dimension for variable in GROUP_TESTS.values() for dimension in variable.over})
 
 
 class _Part(NamedTuple):
@@ -49,16 +50,17 @@ def combined(runs: Sequence[NamedRun]) -> "xr.Dataset":
 
     labels = [_labels(record, objects_in[_objects_key(record)]) for record in records]
     axes = {name: pd.Index(_union([own[name] for own in labels])) for name in _COMMON}
-    parts = [
-        _Part(named.run, variables, {name: axis.get_indexer(own[name]) for name, axis in axes.items()})
-        for named, variables, own in zip(runs, each(lambda named: variables_of(named.run), runs), labels, strict=True)
-    ]
+    parts = []
+    for named, stored, own in zip(runs, each(lambda named: variables_of(named.run), runs), labels, strict=True):
+        places = {name: axis.get_indexer(own[name]) for name, axis in axes.items()}
+        parts.append(_Part(named.run, stored, places | _test_rows(stored)))
     sizes = {name: len(axis) for name, axis in axes.items()}
+    sizes |= {name: max(len(part.places[name]) for part in parts) for name in _TEST_ROWS}
     found = {name: variable for part in parts for name, variable in part.variables.items() if name not in _COMMON}
     variables = {
         name: _stacked(name, variable, parts, sizes)
         for name, variable in found.items()
-        if set(variable.over) <= set(_COMMON)
+        if set(variable.over) <= set(sizes)
     }
     coordinates = {name: axis.to_numpy() for name, axis in axes.items()}
     along_run = {key: ("run", cells) for key, cells in _described(runs, records).items()}
@@ -74,6 +76,12 @@ def _labels(record: RunRecord, objects: list[str]) -> dict[str, Sequence[int | s
     dimensions = list(stress_by_dimensions(record))
     components = range(1, max(dimensions) + 1)
     return dict(zip(_COMMON, (dimensions, range(record["starts"]), objects, components), strict=True))
+
+
+def _test_rows(variables: Mapping[str, StoredVariable]) -> dict[str, Array]:
+    """Return the places of a run's rows in the tables of tests. These have no labels, so they keep their order."""
+    counts = {variable.over: variable.shape[0] for variable in variables.values() if variable.shape}
+    return {name: np.arange(counts.get((name,), 0)) for name in _TEST_ROWS}
 
 
 def _union(labels: list[Sequence[int | str]]) -> list[int | str]:

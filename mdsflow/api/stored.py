@@ -11,6 +11,7 @@ from mdsflow.config.figure import FigureSettings
 from mdsflow.config.group_tests import GroupTests
 from mdsflow.config.settings import Input, Sweep
 from mdsflow.core.errors import InputError, quoted
+from mdsflow.core.paths import shareable
 from mdsflow.core.records import RunRecord, flat_settings
 from mdsflow.results.origin import holds_input, with_input
 from mdsflow.results.variables import labels_of, stored_covariates
@@ -35,7 +36,8 @@ def open_result(run: StoredRun) -> "xr.Dataset":
 
 def in_store(result: "xr.Dataset", run: StoredRun) -> "xr.Dataset":
     """Return a result with the place of its store, for the commands on its page. No stored result holds that."""
-    return result.assign_attrs(store=run.store.address)
+    store = run.store
+    return result.assign_attrs(store=shareable(store.address) if store.backend.is_disk else store.address)
 
 
 def stored_definition(run: StoredRun) -> RunDefinition:

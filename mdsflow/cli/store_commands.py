@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from mdsflow.cli.answer import answer, report_line
+from mdsflow.cli.group_tests import tests_text
 from mdsflow.cli.options import as_json, in_store, store_if_named
 from mdsflow.cli.output import emit, say, table, wrapped
 from mdsflow.cli.progress import Progress
@@ -58,7 +59,7 @@ def table_of_runs(study: str | None, store: Location, screes: bool) -> None:
 @in_store
 @as_json
 def show(run: str, store: Location, as_json: bool) -> None:
-    """Show a run's answer, settings and origin. RUN is a name, the start of an id, or a path."""
+    """Show a run's answer, tests, settings and origin. RUN is a name, the start of an id, or a path."""
     from mdsflow.api.runs import show_run
 
     shown = show_run(run, store)
@@ -69,6 +70,8 @@ def show(run: str, store: Location, as_json: bool) -> None:
     click.echo(f"Run {record['id']}, {record['name']}, created {record['created']}")
     click.echo(f"From {record['source']}\n{record['understood']}\n")
     click.echo(answer(record, shown.store))
+    if tests := record.get("tests"):
+        click.echo(f"\n{tests_text(tests)}\n")
     click.echo(_assignments("Settings", flat_settings(record["settings"])))
     click.echo(_assignments("Versions", record["versions"]))
     click.echo(f"Data hash: {record['data_hash']}\nResult: {shown.result}")

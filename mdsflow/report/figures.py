@@ -17,7 +17,7 @@ from mdsflow.report.map_content import MapContent
 from mdsflow.report.map_frame import framed_map
 from mdsflow.report.maps import frame_of
 from mdsflow.report.scree import CHOICE_FIGURES, choice_figures
-from mdsflow.report.text import valid_text
+from mdsflow.report.text import valid_text, with_safe_titles
 from mdsflow.report.theme import Spec
 from mdsflow.results.figure_settings import shown_dimensions
 
@@ -41,7 +41,7 @@ class Figure:
         """
         if isinstance(changes.get("title"), str) and "subtitle" in self.spec.get("title", {}):
             changes["title"] = {"text": changes["title"]}
-        return Figure(_merged(self.spec, changes))
+        return Figure(_merged(self.spec, with_safe_titles(changes)))
 
     def render(self, kind: str) -> bytes:
         """Return the figure as SVG, PDF or PNG. No browser is needed."""

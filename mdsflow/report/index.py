@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from statistics import median
 from typing import NamedTuple
 
-from mdsflow.config.naming import INPUT_PATH, cell_of, varying, words_for
+from mdsflow.config.naming import INPUT_PATH, cell_of, is_path, varying, words_for
+from mdsflow.core.paths import shareable
 from mdsflow.core.records import Agreement, Asked, RunRecord, row_of, stress_by_dimensions
 from mdsflow.core.wording import verdict_in_words
 from mdsflow.report.index_figures import MOST_SERIES, Matrix, Screes, matrix_of, screes_of
@@ -47,7 +48,7 @@ def index_page(title: str, runs: Sequence[IndexedRun], agreements: Sequence[Agre
         "index.html",
         title=title,
         keys=keys,
-        folder=folder + os.sep,
+        folder=shareable(folder + os.sep),
         inputs=len(set(paths)),
         shared=_shared_settings(runs, keys),
         runs=[
@@ -91,6 +92,8 @@ def _text(asked: Asked, key: str) -> str:
     cell = cell_of(asked, key)
     if isinstance(cell, bool):
         return str(cell).lower()
+    if cell and is_path(key):
+        return shareable(str(cell))
     return "none" if cell in (None, "") else str(cell)
 
 

@@ -15,6 +15,9 @@ Json = TypeVar("Json")
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029]")  # all but tab and line ends
 _NOT_A_CHARACTER = re.compile(r"[\ud800-\udfff\ufffe\uffff]")
 _ASTRAL = re.compile(r"[\U00010000-\U0010ffff]")  # emoji and others that JavaScript holds as two units
+_TAKEN_NAME = re.compile(  # the properties of Object.prototype
+    r"constructor|hasOwnProperty|isPrototypeOf|propertyIsEnumerable|to(Locale)?String|valueOf|__\w+__"
+)
 
 # Widths in ems by class of letter: Helvetica's, and Noto's for ideographs and emoji.
 _NARROW_LETTERS = "iljtfrI.,:;'!|() -"
@@ -40,6 +43,21 @@ def valid_text(value: Json) -> Json:
         return cast(Json, {key: valid_text(item) for key, item in value.items()})
     if isinstance(value, list | tuple):
         return cast(Json, [valid_text(item) for item in value])
+    return value
+
+
+def with_safe_titles(value: Json, *, is_title: bool = False) -> Json:
+    """Return part of a specification in which no title is one of JavaScript's taken names, on which Vega fails.
+
+    Such a title gets a space at its end, which is not drawn.
+    """
+    if isinstance(value, str) and is_title and _TAKEN_NAME.fullmatch(value):
+        return cast(Json, f"{value} ")
+    if isinstance(value, dict):
+        has_text = {"title", "text", "subtitle"} if is_title else {"title"}
+        return cast(Json, {key: with_safe_titles(item, is_title=key in has_text) for key, item in value.items()})
+    if isinstance(value, list | tuple):
+        return cast(Json, [with_safe_titles(item, is_title=is_title) for item in value])
     return value
 
 
