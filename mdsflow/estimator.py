@@ -9,12 +9,14 @@ from mdsflow.api.place import place
 from mdsflow.api.sweep import sweep
 from mdsflow.config.settings import Sweep
 from mdsflow.core.extras import require_extra
+from mdsflow.core.sampled import SAMPLE_ABOVE
 from mdsflow.core.types import Array, Model, Ties
 
 require_extra("sklearn", "sklearn", "`mdsflow.MDS`")
 
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin  # noqa: E402
-from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data  # noqa: E402
+from sklearn.utils import gen_batches  # noqa: E402
+from sklearn.utils.validation import check_is_fitted, check_non_negative, check_random_state, validate_data  # noqa: E402
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 _ALIASES = {"manhattan": "cityblock"}  # scikit-learn's names for SciPy's distances
 _TAKE_GAPS = ("precomputed", "correlation", "euclidean", "gower")
 _SEEDS = 2**31 - 1  # the range that scikit-learn's own estimators draw seeds from
+_PLACED_CELLS = 1 << 24  # of new rows, or of their dissimilarities to the old ones, at a time
 
 
 class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -33,8 +36,8 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     n_components : int or "auto"
         The dimensionality. "auto" sweeps 1 to `max_components` and takes the recommended one.
     metric : str
-        A distance between feature rows, or "precomputed" for a square matrix of dissimilarities.
-    model, ties, starts
+        A distance between feature rows, which may be sparse, or "precomputed" for a square matrix of dissimilarities.
+    model, ties, starts, sample
         As in `mdsflow.sweep`.
     max_components : int
         The greatest dimensionality that "auto" tries.
@@ -46,7 +49,7 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     Attributes
     ----------
     embedding_, stress_, n_components_, n_iter_
-        The best map, its stress, its dimensionality and its iterations.
+        The best map of all rows, its stress, its dimensionality and its iterations.
     result_ : xarray.Dataset
         The whole sweep.
 
@@ -68,6 +71,7 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         model: Model = Sweep.model,
         ties: Ties = Sweep.ties,
         starts: int = Sweep.starts,
+        sample: int | Literal["all"] | None = None,
         max_components: int = max(Sweep.dimensions),
         random_state: int | np.random.RandomState | None = Sweep.seed,
         n_jobs: int | None = None,
@@ -77,6 +81,7 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.model = model
         self.ties = ties
         self.starts = starts
+        self.sample = sample
         self.max_components = max_components
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -90,6 +95,7 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             distance=None if self.metric == "precomputed" else _ALIASES.get(self.metric, self.metric),
             model=self.model,
             ties=self.ties,
+            sample=self.sample,
             seed=self._seed(),
             select=self.n_components == "auto",
             workers=self.n_jobs if self.n_jobs and self.n_jobs > 0 else None,
@@ -108,14 +114,17 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return self.fit(X).embedding_.copy()
 
     def transform(self, X: "ArrayLike") -> Array:
-        """Place new rows on the fitted map, as `mdsflow.place` does. The old rows get their own places.
+        """Place new rows on the fitted map, as `mdsflow.place` does. Without a sample, old rows get their own places.
 
         Under "precomputed" the rows hold dissimilarities to the old objects.
         """
         check_is_fitted(self)
         rows = self._validated(X, reset=False, least_rows=1)
         kind: Literal["table", "dissimilarities"] = "table" if "table" in self.result_ else "dissimilarities"
-        return place(self.result_, rows, self.n_components_, kind=kind).drop(columns="stress").to_numpy(copy=True)
+        count, variables = rows.shape
+        step = max(_PLACED_CELLS // max(variables, self.result_.sizes["object"]), 1)
+        frames = [place(self.result_, rows[part], self.n_components_, kind=kind) for part in gen_batches(count, step)]
+        return np.vstack([frame.drop(columns="stress") for frame in frames])
 
     def _seed(self) -> int:
         if isinstance(self.random_state, int | np.integer):
@@ -123,13 +132,27 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return int(check_random_state(self.random_state).randint(_SEEDS))
 
     def _validated(self, X: "ArrayLike", *, reset: bool, least_rows: int) -> Array:
-        finite = "allow-nan" if self.metric in _TAKE_GAPS else True
-        return validate_data(
-            self, X, reset=reset, dtype=np.float64, ensure_all_finite=finite, ensure_min_samples=least_rows
+        is_matrix = self.metric == "precomputed"
+        if is_matrix and reset and isinstance(X, np.memmap) and X.ndim == 2 and len(X) > SAMPLE_ABOVE:
+            validate_data(self, X, skip_check_array=True)  # `sweep` checks it, a part at a time
+            return X
+        rows: Array = validate_data(
+            self,
+            X,
+            reset=reset,
+            accept_sparse=False if is_matrix else "csr",
+            dtype=np.float64,
+            ensure_all_finite="allow-nan" if self.metric in _TAKE_GAPS else True,
+            ensure_min_samples=least_rows,
         )
+        if is_matrix:
+            check_non_negative(np.fmin.reduce(rows, axis=None, initial=0, keepdims=True), "MDS")
+        return rows
 
     def __sklearn_tags__(self) -> "Tags":
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = self.metric == "precomputed"
+        tags.input_tags.positive_only = self.metric == "precomputed"
+        tags.input_tags.sparse = self.metric != "precomputed"
         tags.input_tags.allow_nan = self.metric in _TAKE_GAPS
         return tags

@@ -190,10 +190,11 @@ def test_figures_show_themselves_and_can_be_restyled(survey):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
-def test_the_estimator_passes_scikit_learn_checks():
+@pytest.mark.parametrize("metric", ["euclidean", "precomputed"])
+def test_the_estimator_passes_scikit_learn_checks(metric):
     from sklearn.utils.estimator_checks import check_estimator
 
-    assert {check["status"] for check in check_estimator(mdsflow.MDS())} <= {"passed", "skipped"}
+    assert {check["status"] for check in check_estimator(mdsflow.MDS(metric=metric))} <= {"passed", "skipped"}
 
 
 def test_the_estimator_in_a_pipeline():

@@ -171,8 +171,8 @@ def test_a_sparse_table_gives_the_map_of_the_dense_one():
 
 
 def test_sparse_tables_that_cannot_be_read_are_refused(tmp_path):
-    with pytest.raises(InputError, match=r"1,000,000 by 1,000,000 cells would take about 29.1 TiB.*`columns`"):
-        mdsflow.read(sparse.coo_array((10**6, 10**6)), distance="euclidean")
+    with pytest.raises(InputError, match=r"50,000 by 2,000,000 cells would take about 2.9 TiB.*`columns`"):
+        mdsflow.read(sparse.coo_array((50_000, 2_000_000)), distance="euclidean")
     with pytest.raises(InputError, match="absent cells are 0"):
         mdsflow.read(sparse.eye_array(4), kind="dissimilarities")
     with pytest.raises(InputError, match="needs a `distance`"):

@@ -13,6 +13,7 @@ from mdsflow.config.settings import Input, Metadata
 from mdsflow.core.errors import located
 from mdsflow.core.fingerprint import fingerprint
 from mdsflow.core.limits import require_objects
+from mdsflow.core.tables import arrays_of
 from mdsflow.core.types import Covariates, Snapshot
 from mdsflow.distances.convert import recipe_of, source_of
 from mdsflow.distances.sources import PairSource
@@ -59,7 +60,8 @@ class RunData:
         categories = [parsed.columns.index(column) for column, _ in parsed.levels]
         # With a tree, the columns' names say which tips they are, and so bear on the distances.
         tree = (*parsed.tree, parsed.columns) if parsed.tree else ()
-        return fingerprint(parsed.kind, parsed.values, parsed.greatest, categories, weights, initial, *tree)
+        values = arrays_of(parsed.values).values()
+        return fingerprint(parsed.kind, *values, parsed.greatest, categories, weights, initial, *tree)
 
     @cached_property
     def snapshot_name(self) -> str:

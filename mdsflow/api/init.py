@@ -11,6 +11,7 @@ from mdsflow.config.declaration import settings_of
 from mdsflow.config.settings import Input
 from mdsflow.core.errors import InputError
 from mdsflow.core.paths import path_from
+from mdsflow.core.tables import stored_cells
 from mdsflow.inputs.formats import asks_for_table
 from mdsflow.inputs.guesses import GUESS_TABLE, Guess, SettingNeededError
 from mdsflow.inputs.loading import DataFile, read_data
@@ -84,7 +85,7 @@ def _read_as_matrix_or_table(settings: Input) -> tuple[DataFile, list[Guess]]:
         return _read_with_guesses(settings, [])
 
     data, guesses = _read_with_guesses(settings, [_guess_distance("braycurtis")])
-    if not (data.parsed.values >= 0).all():
+    if not (stored_cells(data.parsed.values) >= 0).all():
         data, guesses = _read_with_guesses(settings, [_guess_distance("euclidean")])
     if any(guess.setting == "kind" for guess in guesses):
         return data, guesses

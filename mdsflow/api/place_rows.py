@@ -14,6 +14,7 @@ from mdsflow.config.settings import Input
 from mdsflow.core.condensed import expand
 from mdsflow.core.errors import InputError, located
 from mdsflow.core.fingerprint import fingerprint
+from mdsflow.core.tables import dense
 from mdsflow.core.types import Parsed
 from mdsflow.distances.counts import with_variables
 from mdsflow.distances.matching import is_among, missing_from
@@ -31,9 +32,14 @@ if TYPE_CHECKING:
 def rows_to_place(new: "str | Path | Data", given: Input, result: "xr.Dataset", table: Parsed | None) -> DataFile:
     """Return a row for each new object. Its columns are old objects, or variables like those of the map's table."""
     if isinstance(new, str | Path):
-        return _rows_of_file(given, result, table)
+        return _made_dense(_rows_of_file(given, result, table))
     with located(given.path):
-        return _merged_matrix(new, given, result) or _rows_in_memory(new, given, result, table)
+        return _merged_matrix(new, given, result) or _made_dense(_rows_in_memory(new, given, result, table))
+
+
+def _made_dense(data: DataFile) -> DataFile:
+    values = dense(data.parsed.values, "Place fewer objects at a time.")
+    return data._replace(parsed=data.parsed._replace(values=values))
 
 
 def _as_matrix(given: Input, kind: str | None, recipe: Input) -> Input:

@@ -14,6 +14,7 @@ from mdsflow.config.recipe import COUNT_SETTINGS
 from mdsflow.config.settings import Input
 from mdsflow.core.errors import InputError, located, quoted
 from mdsflow.core.limits import FEWEST_OBJECTS
+from mdsflow.core.tables import in_held_form
 from mdsflow.core.types import Array, Covariates, Parsed
 from mdsflow.core.wording import counted
 from mdsflow.distances import counts
@@ -53,6 +54,8 @@ def prepare(data: DataFile, settings: Input, covariates: Covariates | None) -> P
     if parsed.kind == "table":
         parsed = _with_taxa(parsed, data, settings, notes)
         parsed = _with_tree(parsed, settings, notes)
+        if not parsed.levels:
+            parsed = parsed._replace(values=in_held_form(parsed.values))
     if covariates and parsed.labels != data.parsed.labels:
         covariates = covariates_for(parsed.labels, covariates, data.parsed.labels)
     return Prepared(parsed, covariates, settings, data._replace(parsed=parsed, notes=notes).summary(settings))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mdsflow.api.data import RunData
-from mdsflow.api.subsets import covariates_of, snapshot_of
+from mdsflow.api.subsets import covariates_of, made_dense, snapshot_of
 from mdsflow.config.settings import Sweep
 from mdsflow.core import limits, sampled
 from mdsflow.core.errors import InputError, located
@@ -14,6 +14,8 @@ from mdsflow.core.types import Covariates, Snapshot
 from mdsflow.distances.checks import require_mappable
 from mdsflow.distances.sources import PairSource
 from mdsflow.stats.population import Population, drawn_objects, require_anchored
+
+_TO_SAMPLE = f"With `sample: {sampled.USUAL_SAMPLE}`, only so many objects are made dense."
 
 
 class FittedData(NamedTuple):
@@ -44,6 +46,8 @@ def with_sample_settled(sweep: Sweep, data: RunData) -> Sweep:
 def fitted_data(data: RunData, sweep: Sweep) -> FittedData:
     """Draw the sample that a settled sweep asks for, and refuse dissimilarities that fix no map."""
     if not isinstance(sweep.sample, int):
+        if (snapshot := made_dense(data.snapshot, _TO_SAMPLE)) is not data.snapshot:
+            data = replace(data, snapshot=snapshot)
         require_mappable(data.source)
         return FittedData(data.source, data.snapshot, data.covariates)
     drawn = drawn_objects(len(data.source.labels), sweep.sample, sweep.seed)
@@ -53,7 +57,7 @@ def fitted_data(data: RunData, sweep: Sweep) -> FittedData:
         require_mappable(source)
     require_anchored(population, sweep.dimensions[-1])
     covariates = covariates_of(data.covariates, population.sample, source.labels) if data.covariates else None
-    return FittedData(source, snapshot_of(data.snapshot, population.sample), covariates, population)
+    return FittedData(source, made_dense(snapshot_of(data.snapshot, population.sample)), covariates, population)
 
 
 def _need_of_all_pairs(data: RunData, sweep: Sweep) -> str:

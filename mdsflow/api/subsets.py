@@ -1,6 +1,9 @@
 """A run's input and metadata, for some of its objects."""
 
+import numpy as np
+
 from mdsflow.core.condensed import among
+from mdsflow.core.tables import FEWER_VARIABLES, dense
 from mdsflow.core.types import Array, Covariates, Snapshot
 
 
@@ -14,6 +17,13 @@ def snapshot_of(snapshot: Snapshot, kept: Array) -> Snapshot:
         weights=None if snapshot.weights is None else among(snapshot.weights, kept, n),
         initial=None if snapshot.initial is None else snapshot.initial[kept],
     )
+
+
+def made_dense(snapshot: Snapshot, remedy: str = FEWER_VARIABLES) -> Snapshot:
+    """Return the input with its values in a NumPy array. If they are in one, that is the same snapshot."""
+    if isinstance(snapshot.parsed.values, np.ndarray):
+        return snapshot
+    return snapshot._replace(parsed=snapshot.parsed._replace(values=dense(snapshot.parsed.values, remedy)))
 
 
 def covariates_of(covariates: Covariates, kept: Array, labels: tuple[str, ...]) -> Covariates:

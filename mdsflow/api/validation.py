@@ -17,6 +17,7 @@ from mdsflow.config.settings import Resources, Sweep
 from mdsflow.core.errors import InputError, located
 from mdsflow.core.limits import OBJECTS, memory_limit
 from mdsflow.core.records import Asked
+from mdsflow.core.tables import bytes_of
 from mdsflow.results.figure_settings import checked_figure
 from mdsflow.stats.design import parse_terms
 from mdsflow.store.finding import store_at
@@ -194,4 +195,4 @@ def _checked(
 def _bytes_held(data: RunData) -> int:
     """Count the values, and the float64 dissimilarities that they become."""
     parsed = data.snapshot.parsed
-    return int(parsed.values.nbytes) + 4 * min(len(parsed.labels), OBJECTS) ** 2
+    return bytes_of(parsed.values) + 4 * min(len(parsed.labels), OBJECTS) ** 2

@@ -22,7 +22,7 @@ def kulczynski(pairs: RowPairs, _: Learnt) -> Array:
 
 
 def horn(pairs: RowPairs, _: Learnt) -> Array:
-    return pairs.metric("sqeuclidean") / pairs.sum_of(lambda rows: totals(np.square(rows)))
+    return pairs.metric("sqeuclidean") / pairs.sum_of(lambda rows: totals(rows**2))
 
 
 def jensen_shannon(pairs: RowPairs, _: Learnt) -> Array:

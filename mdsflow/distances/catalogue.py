@@ -51,6 +51,9 @@ class Distance:
     # Takes from each row what the distance ignores, such as its total. None if every difference counts.
     normalize: Callable[[Array], Array] | None = None
     splittable: bool = True  # two halves of the variables give like distances, if the table has structure
+    takes_sparse: bool = False  # `prepare` leaves 0 as it is, and `formula` asks only what `SparsePairs` can do
+    ignores_shift: bool = False  # a constant added to a variable changes nothing
+    learns_by_column: bool = True  # `learn` needs only one variable at a time
     # Refuses, with an InputError, a table on which the distance can say nothing.
     require_informative: Callable[[Array, Learnt], None] | None = None
 
@@ -82,7 +85,9 @@ DISTANCES: dict[str, Distance] = {
         counts_joint_absences=True,
         normalize=abundances.by_geometric_mean,
     ),
-    "braycurtis": Distance("Bray-Curtis", abundances.bray_curtis, needs=_ABUNDANCES, of_species=True, ceiling=1),
+    "braycurtis": Distance(
+        "Bray-Curtis", abundances.bray_curtis, needs=_ABUNDANCES, of_species=True, ceiling=1, takes_sparse=True
+    ),
     "canberra": Distance("Canberra", _scipy("canberra")),
     "chebyshev": Distance("Chebyshev", _scipy("chebyshev")),
     "chord": Distance(
@@ -93,8 +98,9 @@ DISTANCES: dict[str, Distance] = {
         of_species=True,
         ceiling=math.sqrt(2),
         normalize=abundances.by_total,
+        takes_sparse=True,
     ),
-    "cityblock": Distance("Manhattan", _scipy("cityblock")),
+    "cityblock": Distance("Manhattan", _scipy("cityblock"), takes_sparse=True, ignores_shift=True),
     "correlation": Distance(
         "Pearson correlation",
         measurements.correlation,
@@ -102,8 +108,11 @@ DISTANCES: dict[str, Distance] = {
         takes_gaps=True,
         counts_joint_absences=True,
         normalize=measurements.as_scores,
+        takes_sparse=True,
     ),
-    "cosine": Distance("cosine", _scipy("cosine"), needs=Needs.TOTAL, ceiling=1, normalize=abundances.by_total),
+    "cosine": Distance(
+        "cosine", _scipy("cosine"), needs=Needs.TOTAL, ceiling=1, normalize=abundances.by_total, takes_sparse=True
+    ),
     "dice": Distance(
         "Sørensen-Dice",
         _scipy("dice"),
@@ -112,8 +121,9 @@ DISTANCES: dict[str, Distance] = {
         of_species=True,
         ceiling=1,
         normalize=abundances.as_presence,
+        takes_sparse=True,
     ),
-    "euclidean": Distance("Euclidean", measurements.euclidean, takes_gaps=True),
+    "euclidean": Distance("Euclidean", measurements.euclidean, takes_gaps=True, takes_sparse=True, ignores_shift=True),
     "gower": Distance(
         "Gower",
         measurements.gower,
@@ -131,6 +141,7 @@ DISTANCES: dict[str, Distance] = {
         of_species=True,
         ceiling=math.sqrt(2),
         normalize=abundances.by_total,
+        takes_sparse=True,
     ),
     "horn": Distance(
         "Morisita-Horn",
@@ -140,6 +151,7 @@ DISTANCES: dict[str, Distance] = {
         of_species=True,
         ceiling=1,
         normalize=abundances.by_total,
+        takes_sparse=True,
     ),
     "jaccard": Distance(
         "Jaccard",
@@ -149,6 +161,7 @@ DISTANCES: dict[str, Distance] = {
         of_species=True,
         ceiling=1,
         normalize=abundances.as_presence,
+        takes_sparse=True,
     ),
     "jensenshannon": Distance(
         "Jensen-Shannon",
@@ -158,7 +171,9 @@ DISTANCES: dict[str, Distance] = {
         ceiling=math.sqrt(math.log(2)),
         normalize=abundances.by_total,
     ),
-    "kulczynski": Distance("Kulczyński", abundances.kulczynski, needs=_ABUNDANCES, of_species=True, ceiling=1),
+    "kulczynski": Distance(
+        "Kulczyński", abundances.kulczynski, needs=_ABUNDANCES, of_species=True, ceiling=1, takes_sparse=True
+    ),
     "mahalanobis": Distance(
         "Mahalanobis",
         measurements.mahalanobis,
@@ -166,8 +181,9 @@ DISTANCES: dict[str, Distance] = {
         measurements.learn_covariance,
         require_informative=measurements.require_spare_objects,
         splittable=False,
+        learns_by_column=False,
     ),
-    "minkowski": Distance("Minkowski (p = 2)", _scipy("minkowski")),
+    "minkowski": Distance("Minkowski (p = 2)", _scipy("minkowski"), takes_sparse=True, ignores_shift=True),
     "normalized_unifrac": Distance(
         "normalised weighted UniFrac",
         unifrac.normalized,
@@ -192,7 +208,9 @@ DISTANCES: dict[str, Distance] = {
         counts_joint_absences=True,
         normalize=abundances.as_presence,
     ),
-    "ruzicka": Distance("Ružička", abundances.ruzicka, needs=_ABUNDANCES, of_species=True, ceiling=1),
+    "ruzicka": Distance(
+        "Ružička", abundances.ruzicka, needs=_ABUNDANCES, of_species=True, ceiling=1, takes_sparse=True
+    ),
     "seuclidean": Distance(
         "standardised Euclidean", measurements.standardized_euclidean, learn=measurements.learn_variances
     ),
@@ -205,7 +223,7 @@ DISTANCES: dict[str, Distance] = {
         ceiling=1,
         normalize=abundances.as_presence,
     ),
-    "sqeuclidean": Distance("squared Euclidean", _scipy("sqeuclidean")),
+    "sqeuclidean": Distance("squared Euclidean", _scipy("sqeuclidean"), takes_sparse=True, ignores_shift=True),
     "unifrac": Distance(
         "unweighted UniFrac",
         unifrac.unweighted,

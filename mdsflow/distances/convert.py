@@ -7,11 +7,13 @@ import numpy as np
 from mdsflow.config.settings import Input
 from mdsflow.core.condensed import labels_at
 from mdsflow.core.limits import require_objects
+from mdsflow.core.tables import is_sparse
 from mdsflow.core.types import Array, Dissimilarities, Parsed
 from mdsflow.distances.checks import require_values
 from mdsflow.distances.preparation import transform_table
 from mdsflow.distances.similarities import from_similarities
 from mdsflow.distances.sources import MatrixSource, PairSource, TableSource
+from mdsflow.distances.sparse_source import SparseTableSource
 from mdsflow.distances.stepacross import at_maximum, step_across
 
 # The settings that bear on each kind of input.
@@ -52,7 +54,8 @@ def source_of(parsed: Parsed, settings: Input, weights: Array | None = None) -> 
 def table_source(parsed: Parsed, settings: Input, weights: Array | None = None) -> TableSource:
     """Check and transform a table, and let its distance learn from it."""
     table = transform_table(parsed, settings)
-    source = TableSource(parsed.labels, table, table.learn(), weights, settings.stepacross)
+    form = SparseTableSource if is_sparse(table.values) else TableSource
+    source = form(parsed.labels, table, table.learn(), weights, settings.stepacross)
     if source.distance.require_informative:
         source.distance.require_informative(table.values, source.learnt)
     return source

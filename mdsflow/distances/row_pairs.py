@@ -19,7 +19,7 @@ _CACHED_WORK = 30_000  # rows times cells
 _BATCH_PAIRS = 500_000  # pairs of filled cells handled at once, which keeps their indices to some 20 MB
 _ROWS_PER_PRODUCT = 128  # enough for BLAS to run at full speed, and little is computed below the diagonal
 _MANY_PAIRS = 100_000  # from here a block's Euclidean distances come from one matrix product, ten times faster
-_CANCELLING = 1e-5  # a d² under this share of the rows' squared lengths would keep fewer than ten digits
+CANCELLING = 1e-5  # a d² under this share of the rows' squared lengths would keep fewer than ten digits
 
 
 class RowPairs(NamedTuple):
@@ -108,8 +108,8 @@ def _euclidean_by_products(first: Array, second: Array) -> Array:
     x_squares, y_squares = np.vecdot(x, x), np.vecdot(y, y)
     squares = np.column_stack([-2 * x, x_squares, np.ones(len(x))]) @ np.column_stack([y, np.ones(len(y)), y_squares]).T
     # Where two rows are close their lengths are alike, so that of one will do.
-    for row in np.flatnonzero(squares.min(axis=1) <= _CANCELLING * x_squares):
-        close = squares[row] <= _CANCELLING * x_squares[row]
+    for row in np.flatnonzero(squares.min(axis=1) <= CANCELLING * x_squares):
+        close = squares[row] <= CANCELLING * x_squares[row]
         squares[row, close] = np.square(second[close] - first[row]).sum(axis=1)
     return np.sqrt(squares, out=squares)
 

@@ -10,11 +10,12 @@ import numpy as np
 from mdsflow.core.condensed import among, condensed_index, labels_at, pair_count
 from mdsflow.core.errors import InputError, quoted
 from mdsflow.core.limits import require_memory
+from mdsflow.core.tables import TABLE_COPIES, bytes_of, stored_cells
 from mdsflow.core.types import Array, Dissimilarities
 from mdsflow.distances.catalogue import DISTANCES, Distance
 from mdsflow.distances.cells import Cells
 from mdsflow.distances.checks import require_values
-from mdsflow.distances.preparation import TABLE_COPIES, TransformedTable, undefined_rows
+from mdsflow.distances.preparation import TransformedTable, undefined_rows
 from mdsflow.distances.row_pairs import Learnt, RowPairs
 from mdsflow.distances.stepacross import share_nothing, step_across
 
@@ -138,11 +139,7 @@ class TableSource(PairSource):
     def block(self, rows: Array, columns: Array) -> Array:
         if self.stepacross:
             return MatrixSource(self.all_pairs()).block(rows, columns)
-        first, first_undefined = self._defined(self.table.values[rows])
-        second, second_undefined = self._defined(self.table.values[columns])
-        delta = self.distance.between(first, second, self.learnt)
-        delta[first_undefined] = np.nan
-        delta[:, second_undefined] = np.nan
+        delta = self._between(rows, columns)
         if delta.size and not delta.max() < np.inf:
             delta[np.isinf(delta)] = np.nan
         ordered = np.sort(columns)
@@ -184,7 +181,7 @@ class TableSource(PairSource):
 
     @property
     def may_lack_pairs(self) -> bool:
-        return not self.strict or self.weights is not None or bool(np.isnan(self.table.values).any())
+        return not self.strict or self.weights is not None or bool(np.isnan(stored_cells(self.table.values)).any())
 
     @cached_property
     def known_pairs(self) -> int:
@@ -201,7 +198,7 @@ class TableSource(PairSource):
     @property
     def nbytes(self) -> int:
         held = [self.table.values, self.table.present, self._delta, self.weights, *self.learnt.values()]
-        return sum(array.nbytes for array in held if array is not None)
+        return sum(bytes_of(array) for array in held if array is not None)
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         """Pickle all but the lock."""
@@ -214,6 +211,14 @@ class TableSource(PairSource):
             self.strict,
             self._delta,
         )
+
+    def _between(self, rows: Array, columns: Array) -> Array:
+        first, first_undefined = self._defined(self.table.values_of(rows))
+        second, second_undefined = self._defined(self.table.values_of(columns))
+        delta = self.distance.between(first, second, self.learnt)
+        delta[first_undefined] = np.nan
+        delta[:, second_undefined] = np.nan
+        return delta
 
     def _resampled(self, table: TransformedTable) -> "TableSource":
         return TableSource(self.labels, table, table.learn(), self.weights, self.stepacross, strict=False)

@@ -23,6 +23,7 @@ class Transform:
     learn: Callable[[Array], Learnt] = _learn_nothing
     needs: Needs = Needs.NOTHING
     of_species: bool = False  # a variable that a table does not list is absent there
+    keeps_zeros: bool = True  # otherwise it changes each cell on its own, by its column alone
 
 
 def _proportions(rows: Array, _: Learnt) -> Array:
@@ -40,9 +41,9 @@ def _wisconsin(rows: Array, learnt: Learnt) -> Array:
     that the table has in one row.
     """
     maximum = learnt["maximum"]
-    scaled = rows / np.where(maximum > 0, maximum, 1)
-    unseen = ~(maximum > 0)
-    scaled[:, unseen] = np.sign(rows[:, unseen])
+    seen = maximum > 0
+    scaled = rows / np.where(seen, maximum, 1)
+    np.sign(rows, out=scaled, where=~seen)
     return _proportions(scaled, learnt)
 
 
@@ -69,5 +70,5 @@ TRANSFORMS: dict[str, Transform] = {
     "wisconsin": Transform(
         "Wisconsin double standardisation", _wisconsin, _learn_maxima, needs=Needs.COUNTS | Needs.TOTAL, of_species=True
     ),
-    "standardize": Transform("standardisation of each variable", _standardize, _learn_moments),
+    "standardize": Transform("standardisation of each variable", _standardize, _learn_moments, keeps_zeros=False),
 }

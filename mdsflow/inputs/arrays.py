@@ -9,6 +9,7 @@ import numpy as np
 from mdsflow.config.settings import Input
 from mdsflow.core.condensed import expand
 from mdsflow.core.errors import InputError, located
+from mdsflow.core.tables import is_sparse
 from mdsflow.core.types import Array, Parsed, Snapshot
 from mdsflow.inputs.formats import asks_for_table, read_frame_table, read_grid, refuse_layer
 from mdsflow.inputs.frames import frame_of_array, grid_of_frame, has_default_labels
@@ -17,7 +18,7 @@ from mdsflow.inputs.loading import DataFile, initial_for, parse_content, require
 from mdsflow.inputs.orientation import KnownLabels
 from mdsflow.inputs.parsing import objects_of_condensed, parse_square, parse_table, without_negatives
 from mdsflow.inputs.shapes import Square, Table
-from mdsflow.inputs.sparse import is_sparse, sparse_table
+from mdsflow.inputs.sparse import sparse_table
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -11,10 +11,10 @@ from mdsflow.core.limits import require_memory
 from mdsflow.core.types import Array
 from mdsflow.inputs.files import Opener
 from mdsflow.inputs.shapes import Table
+from mdsflow.inputs.sparse import compressed_rows
 
 _HDF5_SIGNATURE = b"\x89HDF"
 _BYTES_PER_STORED_ITEM = 32  # the item, and the indices made from it
-_BYTES_PER_CELL = 24  # three copies of the dense table
 
 
 def read_biom(opener: Opener) -> Table:
@@ -77,8 +77,7 @@ def _as_text(value: object) -> str:
 def _from_sparse(
     features: tuple[str, ...], samples: tuple[str, ...], rows: Array, columns: Array, counts: Array
 ) -> Table:
-    require_memory(_BYTES_PER_CELL * len(features) * len(samples), f"Its {len(features):,} by {len(samples):,} table")
-    by_sample = np.zeros((len(samples), len(features)))  # as it will be used, which saves a copy
-    cells = np.ravel_multi_index((columns, rows), by_sample.shape)
-    np.add.at(by_sample.reshape(-1), cells, counts)
-    return Table(by_sample.T, features, samples, "columns")
+    from scipy.sparse import coo_array
+
+    by_sample = coo_array((counts, (columns, rows)), shape=(len(samples), len(features)))  # as it will be used
+    return Table(compressed_rows(by_sample, range(len(features))).T, features, samples, "columns")

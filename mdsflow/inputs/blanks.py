@@ -4,6 +4,7 @@ import numpy as np
 
 from mdsflow.config.settings import Input
 from mdsflow.core.errors import quoted
+from mdsflow.core.tables import stored_cells, with_stored_cells
 from mdsflow.core.types import Array, Parsed
 from mdsflow.core.wording import counted
 from mdsflow.inputs.abundances import takes_abundances
@@ -17,7 +18,8 @@ _TOP_OF_RATING_SCALES = 11
 
 def resolve_blanks(table: Parsed, settings: Input, *, gaps_are_blank: bool) -> tuple[Parsed, list[str]]:
     """Return the table with 0 in the gaps if they stand for it, and a note on them."""
-    gaps = np.isnan(table.values)
+    stored = stored_cells(table.values)
+    gaps = np.isnan(stored)
     count = np.count_nonzero(gaps)
     if not count:
         return table, []
@@ -25,8 +27,9 @@ def resolve_blanks(table: Parsed, settings: Input, *, gaps_are_blank: bool) -> t
     cells = counted(int(count), "empty cell")
     if meaning == "missing":
         return table, [f"{cells} taken as missing"]
-    gaps[:, np.isin(table.columns, [name for name, _ in table.levels])] = False  # 0 is a category's first level
-    return table._replace(values=np.where(gaps, 0.0, table.values)), [f"{cells} taken as 0"]
+    if table.levels:
+        gaps[:, np.isin(table.columns, [name for name, _ in table.levels])] = False  # 0 is a category's first level
+    return table._replace(values=with_stored_cells(table.values, np.where(gaps, 0.0, stored))), [f"{cells} taken as 0"]
 
 
 def _meaning_of(table: Parsed, gaps: Array, settings: Input, *, gaps_are_blank: bool) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
@@ -12,21 +12,27 @@ from mdsflow.config.settings import Input
 from mdsflow.core import limits
 from mdsflow.core.errors import InputError, quoted
 from mdsflow.core.extras import require_extra
+from mdsflow.core.tables import require_dense_room, stays_sparse
 from mdsflow.core.types import Array
 from mdsflow.inputs.column_selector import Selector
 from mdsflow.inputs.frames import as_text, categories_of
 from mdsflow.inputs.guesses import Guess, SettingNeededError
 from mdsflow.inputs.shapes import Table
-from mdsflow.inputs.sparse import BYTES_PER_LABEL, densified, require_room, require_table_of_numbers
+from mdsflow.inputs.sparse import BYTES_PER_LABEL, compressed_rows, require_table_of_numbers
 from mdsflow.inputs.table import picked_columns
 
 if TYPE_CHECKING:
     import pandas as pd
+    from h5py import Dataset, File, Group
+    from scipy.sparse import sparray
+
+    Element: TypeAlias = Dataset | Group  # anndata's word for an array, a table or a column as it is stored
 
 _GROUPS = ("obsm", "layers")  # of the tables beside X
 _USUAL_EMBEDDING = "X_pca"
 _BLOCK_CELLS = 1 << 22  # of a dense table, read at a time
 _BYTES_PER_STORED_VALUE = 28  # of a sparse table: a value and its index as stored, and again as converted
+_SPARSE_ENCODINGS = ("csr_matrix", "csc_matrix")
 _SPARSE_PARTS = ("data", "indices", "indptr")
 
 
@@ -66,7 +72,7 @@ def read_obs(path: Path) -> "pd.DataFrame":
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Any]:
+def _opened(path: Path) -> Iterator["File"]:
     h5py = require_extra("h5py", "h5ad", "Reading an .h5ad file")
     path.open("rb").close()  # for the system's own words on a file that is absent or forbidden
     try:
@@ -80,7 +86,7 @@ def _opened(path: Path) -> Iterator[Any]:
         raise InputError(f"not a sound .h5ad file ({type(error).__name__}: {error}).") from None
 
 
-def _tables_in(file: Any) -> dict[str, str]:
+def _tables_in(file: "File") -> dict[str, str]:
     """Return each table's path by its name, which is its whole path only where two would share one."""
     paths = [f"{group}/{name}" for group in _GROUPS for name in file.get(group, ())]
     names = ["X", *(path.partition("/")[2] for path in paths)]
@@ -106,32 +112,47 @@ def _chosen(layer: str | None, paths: dict[str, str]) -> str:
     )
 
 
-def _require_room(file: Any, paths: dict[str, str], layer: str, rows: int, columns: int) -> None:
+def _require_room(file: "File", paths: dict[str, str], layer: str, rows: int, columns: int) -> None:
     """Refuse a table that is too large, and name an embedding that is smaller."""
     smaller = [name for name, path in paths.items() if path.startswith("obsm/") and _shape(file[path])[-1] < columns]
     if not smaller:
-        require_room(rows, columns, "Pick fewer variables with `columns`, or add an embedding and name it by `layer`.")
+        remedy = "Pick fewer variables with `columns`, or add an embedding and name it by `layer`."
+        _require_room_for(file[paths[layer]], rows, columns, remedy)
         return
     name = _USUAL_EMBEDDING if _USUAL_EMBEDDING in smaller else max(smaller, key=lambda x: _shape(file[paths[x]])[-1])
     guess = Guess("layer", name, f"{layer} is too large")
+    remedy = f"Map an embedding {guess.advice}, or pick fewer variables with `columns`."
     try:
-        require_room(rows, columns, f"Map an embedding {guess.advice}, or pick fewer variables with `columns`.")
+        _require_room_for(file[paths[layer]], rows, columns, remedy)
     except InputError as error:
         raise SettingNeededError(str(error), guess) from None
 
 
-def _encoding(element: Any) -> str:
+def _require_room_for(element: "Element", rows: int, columns: int, remedy: str) -> None:
+    """Refuse a table that cannot be read, or that will be dense and cannot be worked on."""
+    if _encoding(element) in _SPARSE_ENCODINGS:
+        stored = element["data"].size
+        try:
+            limits.require_memory(_BYTES_PER_STORED_VALUE * (stored + element["indptr"].size), "Its stored values")
+        except InputError as error:
+            raise InputError(f"{error} Map an embedding, named by `layer`, or use a larger machine.") from None
+        if stays_sparse(rows, _shape(element)[1], stored):
+            return
+    require_dense_room(rows, columns, remedy)
+
+
+def _encoding(element: "Element") -> str:
     return str(element.attrs.get("encoding-type", "array"))
 
 
-def _shape(element: Any) -> tuple[int, ...]:
+def _shape(element: "Element") -> tuple[int, ...]:
     if _encoding(element) == "dataframe":
         return _length(element), len(element.attrs["column-order"])
     shape = element.shape if hasattr(element, "shape") else element.attrs.get("shape", (0,))
     return tuple(map(int, () if shape is None else shape))
 
 
-def _variables(file: Any, path: str, layer: str) -> tuple[str, ...]:
+def _variables(file: "File", path: str, layer: str) -> tuple[str, ...]:
     """Return the names of a table's columns. An embedding's are its own name with a number."""
     element = file[path]
     if _encoding(element) == "dataframe":
@@ -145,7 +166,7 @@ def _variables(file: Any, path: str, layer: str) -> tuple[str, ...]:
     return tuple(_index(file["raw/var" if path == "raw/X" else "var"]))
 
 
-def _values(element: Any, picked: Sequence[int], layer: str) -> Array:
+def _values(element: "Element", picked: Sequence[int], layer: str) -> Array:
     """Return some columns of a table in double precision."""
     encoding = _encoding(element)
     if encoding == "dataframe":
@@ -153,8 +174,8 @@ def _values(element: Any, picked: Sequence[int], layer: str) -> Array:
         if words := [name for name, dtype in frame.dtypes.items() if dtype.kind not in "fiub"]:
             raise InputError(f"{quoted([layer])} has text in {quoted(words)}. Name its numbers with `columns`.")
         return frame.to_numpy(float, na_value=np.nan)
-    if encoding in ("csr_matrix", "csc_matrix"):
-        return densified(_sparse(element, layer), picked)
+    if encoding in _SPARSE_ENCODINGS:
+        return compressed_rows(_sparse(element, layer), picked)
     require_table_of_numbers(element, quoted([layer]))
     rows, columns = element.shape
     chunk_rows = element.chunks[0] if element.chunks else 1  # whole chunks, so that none is unpacked twice
@@ -166,11 +187,9 @@ def _values(element: Any, picked: Sequence[int], layer: str) -> Array:
     return values
 
 
-def _sparse(element: Any, layer: str) -> Any:
+def _sparse(element: "Element", layer: str) -> "sparray":
     from scipy.sparse import csc_array, csr_array
 
-    stored = sum(element[part].size for part in ("data", "indptr"))
-    limits.require_memory(_BYTES_PER_STORED_VALUE * stored, f"The stored values of {quoted([layer])}")
     compressed = csr_array if _encoding(element) == "csr_matrix" else csc_array
     matrix = compressed(tuple(element[part][:] for part in _SPARSE_PARTS), shape=_shape(element))
     require_table_of_numbers(matrix, quoted([layer]))
@@ -188,20 +207,20 @@ def _labels(obs: "pd.DataFrame", metadata: dict[str, list[str]], ids: Sequence[s
     return tuple("_".join(filter(None, row)) for row in zip(*parts, strict=True))
 
 
-def _length(group: Any) -> int:
+def _length(group: "Group") -> int:
     index = group[group.attrs["_index"]]
     if _encoding(index) == "categorical":
         return len(index["codes"])
     return len(index["values"] if _encoding(index).startswith("nullable") else index)
 
 
-def _index(group: Any) -> list[str]:
+def _index(group: "Group") -> list[str]:
     import pandas as pd
 
     return as_text(pd.Series(_column(group[group.attrs["_index"]])))
 
 
-def _frame(group: Any) -> "pd.DataFrame":
+def _frame(group: "Group") -> "pd.DataFrame":
     import pandas as pd
 
     rows = _length(group)
@@ -216,7 +235,7 @@ def _frame(group: Any) -> "pd.DataFrame":
     return pd.DataFrame({name: _column(group[name]) for name in names}, index, copy=False)
 
 
-def _column(element: Any) -> Any:
+def _column(element: "Element") -> "Array | pd.api.extensions.ExtensionArray":
     """Return a vector as pandas holds it."""
     import pandas as pd
 

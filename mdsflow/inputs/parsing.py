@@ -10,6 +10,7 @@ from mdsflow.config.settings import Input
 from mdsflow.core.condensed import labels_at, object_count, pair_count
 from mdsflow.core.errors import InputError, quoted
 from mdsflow.core.limits import require_objects
+from mdsflow.core.tables import in_held_form, is_sparse
 from mdsflow.core.types import Array, Parsed
 from mdsflow.core.wording import counted
 from mdsflow.inputs.blanks import resolve_blanks
@@ -107,7 +108,8 @@ def parse_table(table: Table, settings: Input) -> ParsedTable:
         raise InputError("the table has no variables.")
     if not table.rows:
         raise InputError("the table has no objects.")
-    parsed = Parsed("table", table.rows, np.ascontiguousarray(table.values), table.columns, table.levels)
+    values = in_held_form(table.values) if is_sparse(table.values) else np.ascontiguousarray(table.values)
+    parsed = Parsed("table", table.rows, values, table.columns, table.levels)
     if table.gaps_are_blank is not None or settings.blanks:
         parsed, blank_notes = resolve_blanks(parsed, settings, gaps_are_blank=bool(table.gaps_are_blank))
         notes += blank_notes

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypedDict
 import numpy as np
 
 from mdsflow.core.condensed import among, objects_at
+from mdsflow.core.tables import is_sparse
 from mdsflow.core.types import Array, Parsed
 
 _MOST_LISTED = 50  # changed cells; the rest are only counted
@@ -81,6 +82,8 @@ def _changed_cells(
     old: Parsed, new: Parsed, objects: _LabelMatch, variables: _LabelMatch
 ) -> tuple[int, list[ChangedCell]]:
     """Return how many of the shared cells changed, and the first of them."""
+    if is_sparse(old.values) or is_sparse(new.values):
+        return _changed_sparse_cells(old, new, objects, variables)
     before = _shared_cells(old, objects.old_indices, variables.old_indices)
     after = _shared_cells(new, objects.new_indices, variables.new_indices)
     both_missing = np.isnan(before) & np.isnan(after)
@@ -94,14 +97,29 @@ def _changed_cells(
         column_labels = objects.shared
         rows, columns = objects_at(listed, len(objects.shared))
     return changed.size, [
-        {
-            "row": objects.shared[row],
-            "column": column_labels[column],
-            "old": _json_number(before[cell]),
-            "new": _json_number(after[cell]),
-        }
+        _changed_cell(objects.shared[row], column_labels[column], before[cell], after[cell])
         for cell, row, column in zip(listed, rows, columns, strict=True)
     ]
+
+
+def _changed_sparse_cells(
+    old: Parsed, new: Parsed, objects: _LabelMatch, variables: _LabelMatch
+) -> tuple[int, list[ChangedCell]]:
+    """Do as `_changed_cells`, and visit only the cells that are not 0."""
+    from scipy.sparse import csr_array
+
+    before = csr_array(old.values)[objects.old_indices][:, variables.old_indices].sorted_indices()
+    after = csr_array(new.values)[objects.new_indices][:, variables.new_indices].sorted_indices()
+    both_missing = (before != before).multiply(after != after)  # only NaN differs from itself
+    rows, columns = ((before != after) > both_missing).nonzero()
+    return rows.size, [
+        _changed_cell(objects.shared[row], variables.shared[column], before[row, column], after[row, column])
+        for row, column in zip(rows[:_MOST_LISTED], columns, strict=False)
+    ]
+
+
+def _changed_cell(row: str, column: str, old: float, new: float) -> ChangedCell:
+    return {"row": row, "column": column, "old": _json_number(old), "new": _json_number(new)}
 
 
 def _shared_cells(parsed: Parsed, objects: Array, variables: Array) -> Array:

@@ -5,6 +5,7 @@ import json
 import numpy as np
 
 from mdsflow.core.errors import MdsflowError
+from mdsflow.core.tables import arrays_of, from_arrays
 from mdsflow.core.types import Parsed, Snapshot, Tree
 from mdsflow.store.layout import Store, snapshot_key
 from mdsflow.store.npz import read_arrays, write_arrays
@@ -25,7 +26,7 @@ def save_snapshot(store: Store, name: str, snapshot: Snapshot) -> None:
     described = json.dumps(snapshot.parsed._asdict() | {"values": None, "tree": tree.labels if tree else None})
     arrays = {
         "parsed": np.frombuffer(described.encode(), np.uint8),
-        "values": snapshot.parsed.values,
+        **arrays_of(snapshot.parsed.values),
         "weights": snapshot.weights,
         "initial": snapshot.initial,
         "tree_parents": tree.parents if tree else None,
@@ -45,7 +46,7 @@ def load_snapshot(store: Store, name: str) -> Snapshot:
             "If the store is a copy, copy it again. Running again from the data file also restores it."
         )
     fields = json.loads(arrays["parsed"].tobytes())
-    fields.update({key: _with_tuples(value) for key, value in fields.items()}, values=arrays["values"])
+    fields.update({key: _with_tuples(value) for key, value in fields.items()}, values=from_arrays(arrays))
     if "tree_parents" in arrays:
         fields["tree"] = Tree(arrays["tree_parents"], arrays["tree_lengths"], fields["tree"])
     return Snapshot(Parsed(**fields), arrays.get("weights"), arrays.get("initial"))

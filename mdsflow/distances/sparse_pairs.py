@@ -1,0 +1,96 @@
+"""Sums over the pairs of two sparse blocks of rows, which visit only the variables that both rows have."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mdsflow.core.types import Array
+from mdsflow.distances.row_pairs import CANCELLING, RowPairs, totals
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+_CLOSE_CELLS = 1 << 21  # of the pairs that are computed term by term at a time
+
+
+class SparsePairs(RowPairs):
+    """Each row of one `csr_array` with each row of another. Neither has gaps."""
+
+    def has_gaps(self) -> bool:
+        return False
+
+    def metric(self, name: str, **options: Array) -> Array:
+        return _METRICS[name](self.first, self.second)
+
+    def city_block(self) -> Array:
+        return self.metric("cityblock")
+
+
+def _products(first: "csr_array", second: "csr_array") -> Array:
+    return (first @ second.T).toarray()
+
+
+def _squared_euclidean(first: "csr_array", second: "csr_array") -> Array:
+    apart = np.add.outer(totals(first**2), totals(second**2))
+    return _less_shared(apart, 2 * _products(first, second), first, second, lambda difference: difference**2)
+
+
+def _city_block(first: "csr_array", second: "csr_array") -> Array:
+    """Return Σ |x| + Σ |y|, less twice the lesser of the two wherever they have one sign."""
+    by_variable = second.T.tocsr()
+    filled = np.diff(by_variable.indptr)
+    shared = np.empty((first.shape[0], second.shape[0]))
+    for row, (start, stop) in enumerate(zip(first.indptr, first.indptr[1:], strict=False)):
+        variables = first.indices[start:stop]
+        counts = filled[variables]
+        cells = np.repeat(by_variable.indptr[variables] - counts.cumsum() + counts, counts) + np.arange(counts.sum())
+        x, y = np.repeat(first.data[start:stop], counts), by_variable.data[cells]
+        shared[row] = np.bincount(by_variable.indices[cells], abs(x) + abs(y) - abs(x - y), second.shape[0])
+    return _less_shared(np.add.outer(totals(abs(first)), totals(abs(second))), shared, first, second, abs)
+
+
+def _less_shared(
+    apart: Array, shared: Array, first: "csr_array", second: "csr_array", term: "Callable[[csr_array], csr_array]"
+) -> Array:
+    """Return Σ term(x - y) as `apart - shared`. Pairs so close that those cancel are computed term by term."""
+    sums = apart - shared
+    i, j = np.nonzero(sums < CANCELLING * apart)
+    step = max(_CLOSE_CELLS // (np.diff(first.indptr).max() + 1), 1)
+    for start in range(0, i.size, step):
+        rows, columns = i[start : start + step], j[start : start + step]
+        sums[rows, columns] = totals(term(first[rows] - second[columns]))
+    return sums
+
+
+def _euclidean(first: "csr_array", second: "csr_array") -> Array:
+    return np.sqrt(_squared_euclidean(first, second))
+
+
+def _cosine(first: "csr_array", second: "csr_array") -> Array:
+    lengths = np.sqrt(np.outer(totals(first**2), totals(second**2)))
+    return np.clip(1 - _products(first, second) / lengths, 0, 2)
+
+
+def _correlation(first: "csr_array", second: "csr_array") -> Array:
+    variables = first.shape[1]
+    x, y = totals(first), totals(second)
+    covariance = _products(first, second) - np.outer(x, y) / variables
+    variances = np.outer(totals(first**2) - x**2 / variables, totals(second**2) - y**2 / variables)
+    return np.clip(1 - covariance / np.sqrt(variances), 0, 2)
+
+
+def _dice(first: "csr_array", second: "csr_array") -> Array:
+    both = np.add.outer(totals(first), totals(second))
+    return (both - 2 * _products(first, second)) / both
+
+
+_METRICS = {  # by SciPy's names
+    "cityblock": _city_block,
+    "correlation": _correlation,
+    "cosine": _cosine,
+    "dice": _dice,
+    "euclidean": _euclidean,
+    "minkowski": _euclidean,
+    "sqeuclidean": _squared_euclidean,
+}
