@@ -33,6 +33,7 @@ class PlaceKeywords(TypedDict, total=False):
     objects: str | None
     columns: str | Sequence[str] | None
     id: str | Sequence[str] | None
+    rater: str | None
     blanks: str | None
     negatives: str | None
     greatest: float | None
@@ -69,6 +70,7 @@ class PlotKeywords(TypedDict, total=False):
 class ReadKeywords(TypedDict, total=False):
     columns: str | Sequence[str] | None
     id: str | Sequence[str] | None
+    rater: str | None
     blanks: str | None
     negatives: str | None
     greatest: float | None
@@ -100,6 +102,7 @@ class RunKeywords(TypedDict, total=False):
     objects: str | Sequence[str] | None
     columns: str | Sequence[str] | None
     id: str | Sequence[str] | None
+    rater: str | Sequence[str] | None
     blanks: str | Sequence[str] | None
     negatives: str | Sequence[str] | None
     greatest: float | Sequence[float] | None
@@ -191,6 +194,7 @@ class SweepKeywords(TypedDict, total=False):
     objects: str | None
     columns: str | Sequence[str] | None
     id: str | Sequence[str] | None
+    rater: str | None
     blanks: str | None
     negatives: str | None
     greatest: float | None

@@ -1,6 +1,7 @@
 """`sweep`: all fits of data in memory, with nothing stored."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
@@ -46,6 +47,8 @@ def sweep(
     matrix
         Dissimilarities as a square or condensed array, a DataFrame, a DataArray or a scikit-bio distance
         matrix, with NaN for missing pairs. With `distance` it is a table, and with `kind` may be similarities.
+        Several raters are an array of raters by objects by objects, a list or a dict of matrices, or a
+        DataFrame laid out as their file would be.
     weights
         A weight for each pair, in any form of a matrix. They are matched by label if they have any.
     initial
@@ -71,6 +74,7 @@ def sweep(
     asked = from_arguments(Sweep, {key: given.get(key) for key in _SWEEP})
     resources = from_arguments(Resources, {key: given.get(key) for key in _RESOURCES})
     reading = input_of(IN_MEMORY, {key: given.get(key) for key in INPUT_SETTINGS})
+    reading = replace(reading, is_stack=asked.combine is not None)
 
     parsed, covariates, reading, understood = prepare_in_memory(matrix, reading, metadata)
     if reading.min_total or reading.rarefy:  # nothing else would name the objects that were dropped

@@ -58,7 +58,8 @@ def declare(default: object, type: ValueType, help: str, *, expands: bool = Fals
 
 def settings_of(*groups: type) -> list[Setting]:
     """Return the declarations of some groups of settings."""
-    return [Setting(item.name, item.default, **item.metadata) for group in groups for item in fields(group)]
+    declared = [item for group in groups for item in fields(group) if item.metadata]
+    return [Setting(item.name, item.default, **item.metadata) for item in declared]
 
 
 def keys_of(*groups: type) -> list[str]:

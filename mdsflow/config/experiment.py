@@ -4,7 +4,7 @@ import glob
 import json
 import math
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, dataclass, replace
 from itertools import product
 from pathlib import Path
@@ -17,6 +17,7 @@ from mdsflow.config.figure import FigureSettings
 from mdsflow.config.grid import NO_GRID, Alternatives, entry_of, grid_argument, grid_entries
 from mdsflow.config.group_tests import GroupTests
 from mdsflow.config.naming import INPUT_PATH, asked_of, named_apart
+from mdsflow.config.rater_files import stacked
 from mdsflow.config.settings import (
     SECTIONS,
     TOP_LEVEL,
@@ -57,7 +58,7 @@ class Request:
     def files(self) -> tuple[Path, ...]:
         """The files that the run reads."""
         metadata = self.metadata.path if self.metadata else None
-        data = self.input.path, self.input.taxonomy, self.input.tree
+        data = *(self.input.rater_files or [self.input.path]), self.input.taxonomy, self.input.tree
         return tuple(path for path in (*data, metadata, self.extras.weights, self.extras.initial) if path)
 
 
@@ -77,7 +78,9 @@ def load_experiment(source: str | Path, overrides: Mapping[str, object], catalog
     is_yaml = path.suffix.lower() in YAML_SUFFIXES
     root = read_document(path) if is_yaml else Entry({"input": Entry(str(source), str(path))}, str(path))
     top = _checked_keys(root, [*SECTIONS, *keys_of(*TOP_LEVEL), "grid"])
-    laid_over = _laid_over(top.pop("grid", None), overrides)
+    grid = top.pop("grid", None)
+    laid_over = _laid_over(grid, overrides)
+    in_grid = INPUT_PATH in laid_over and overrides.get("input") is None
     if "input" not in top and INPUT_PATH not in laid_over:
         raise InputError(f"{path}: `input` is missing. Name the data file, as in `input: meadows.csv`.")
     top.setdefault("store", Entry(str(Resources.store), root.place, root.folder))
@@ -92,10 +95,13 @@ def load_experiment(source: str | Path, overrides: Mapping[str, object], catalog
         return _expanded(group, _section(name, top.get(name, unset), laid_over), catalogues)
 
     extras, sweeps, (resources,) = at_top(Extras), at_top(Sweep), at_top(Resources)
-    inputs: dict[Input, None] = {}
-    for entry in _items(top.get("input", unset)):
-        inputs |= dict.fromkeys(_expanded(Input, _section("input", entry, laid_over), catalogues))
-        _require_run_count(len(inputs), entry.place)
+    inputs = _inputs(top.get("input", unset), laid_over, catalogues)
+    stacks = []
+    if any(sweep.combine for sweep in sweeps):
+        stacks = _stacks(top.get("input", unset), laid_over, catalogues, in_grid=in_grid)
+    if all(sweep.combine for sweep in sweeps):
+        inputs = []
+    inputs += stacks
     metadata: list[Metadata | None] = [*in_section("metadata", Metadata)] or [None]
     tests: list[GroupTests | None] = [*in_section("tests", GroupTests)] or [None]
     figures = in_section("figure", FigureSettings) or [FigureSettings()]
@@ -104,10 +110,11 @@ def load_experiment(source: str | Path, overrides: Mapping[str, object], catalog
         (cluster,) = _expanded(Cluster, _section("cluster", top["cluster"], {}), catalogues)
     _require_run_count(math.prod(map(len, [inputs, metadata, extras, sweeps, tests, figures])), root.place)
 
-    name = extras[0].name or (path.stem if is_yaml or _is_one_file(inputs) else "batch")
+    name = extras[0].name or (path.stem if is_yaml else _name_of_data(path, inputs))
     requests = [
         Request(name, data, described, sweep, extra, test, figure)
         for data, described, extra, sweep, test, figure in product(inputs, metadata, extras, sweeps, tests, figures)
+        if data.is_stack == bool(sweep.combine)
     ]
     return Experiment(name, _named_apart(name, requests), resources, cluster)
 
@@ -141,9 +148,30 @@ def _flag_entry(flag: str, setting: Setting, value: object) -> Entry:
     return entry_of(value, place, is_named=True)
 
 
-def _is_one_file(inputs: Collection[Input]) -> bool:
-    """Tell whether the runs are named after their data file. Those of several files or distances are a `batch`."""
-    return len({(data.path, data.distance) for data in inputs}) == 1
+def _inputs(entry: Entry, laid_over: Mapping[str, Entry], catalogues: Catalogues) -> list[Input]:
+    """Return an input for each file, with each combination of the listed settings."""
+    inputs: dict[Input, None] = {}
+    for item in _items(entry):
+        inputs |= dict.fromkeys(_expanded(Input, _section("input", item, laid_over), catalogues))
+        _require_run_count(len(inputs), item.place)
+    return list(inputs)
+
+
+def _stacks(entry: Entry, laid_over: Mapping[str, Entry], catalogues: Catalogues, *, in_grid: bool) -> list[Input]:
+    """Return the inputs with their files as the raters of one. The paths that a grid lists stay apart."""
+    if not in_grid:
+        return stacked(_inputs(entry, laid_over, catalogues))
+    apart = [_inputs(entry, {**laid_over, INPUT_PATH: path}, catalogues) for path in _items(laid_over[INPUT_PATH])]
+    return [stack for inputs in apart for stack in stacked(inputs)]
+
+
+def _name_of_data(source: Path, inputs: Sequence[Input]) -> str:
+    """Name runs after their data file, or the folder of their raters' files. Of several, they are a `batch`."""
+    if len({(data.path, data.distance) for data in inputs}) > 1:
+        return "batch"
+    if inputs[0].rater_files:
+        return inputs[0].path.name or "raters"
+    return source.stem
 
 
 def _checked_keys(entry: Entry, valid: list[str]) -> dict[str, Entry]:
@@ -212,7 +240,7 @@ def _converted(setting: Setting, entry: Entry, catalogues: Catalogues) -> list[o
         value = setting.convert(entry.plain(), catalogues)
         if not isinstance(value, Path):
             return [value]
-        return [*_matching_files(value, entry.folder)] if setting.expands else [entry.folder / value]
+        return [*matching_files(value, entry.folder)] if setting.expands else [entry.folder / value]
 
 
 def _advice_on_a_list(setting: Setting) -> str:
@@ -221,7 +249,8 @@ def _advice_on_a_list(setting: Setting) -> str:
     return " For a run with each, list them under `grid`."
 
 
-def _matching_files(pattern: Path, folder: Path) -> list[Path]:
+def matching_files(pattern: Path, folder: Path) -> list[Path]:
+    """Return the files of a glob, or the one that a plain path names."""
     if not re.search(r"[*?\[]", str(pattern)) or (folder / pattern).exists():
         return [folder / pattern]
     matches = sorted(glob.glob(str(pattern), root_dir=folder, recursive=True))  # noqa: PTH207

@@ -73,7 +73,7 @@ def words_for(runs: Sequence[Asked], key: str) -> list[str]:
     """Return how a name tells each run's value of one setting."""
     if not is_path(key):
         return [_word(key, cell_of(run, key)) for run in runs]
-    files = _file_words({str(run[key]) for run in runs if key in run})
+    files = file_words({str(run[key]) for run in runs if key in run})
     if key == INPUT_PATH:
         return [files[str(run[key])] for run in runs]
     return [_word(key.removesuffix(".path"), files.get(str(run.get(key)))) for run in runs]
@@ -114,7 +114,7 @@ def _word(key: str, cell: object) -> str:
     return f"{label}{text}" if text[0].isdigit() else f"{label}_{text}"
 
 
-def _file_words(files: Iterable[str]) -> dict[str, str]:
+def file_words(files: Iterable[str]) -> dict[str, str]:
     """Tell each file by its stem or, where that is shared, by its name and as many folders as it takes."""
     paths = {file: PurePath(file) for file in files}
     words = {file: path.stem for file, path in paths.items()}

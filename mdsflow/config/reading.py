@@ -31,6 +31,11 @@ class Reading:
     id: tuple[str, ...] = declare(
         (), TEXTS, "The columns that label a table's rows. Several are joined by underscores."
     )
+    rater: str | None = declare(
+        None,
+        TEXT,
+        "The column that tells several raters' matrices apart. Unset, it is one headed rater, participant or the like.",
+    )
     blanks: str | None = declare(
         None,
         one_of("zero", "missing"),
@@ -57,3 +62,7 @@ class Reading:
         None, TEXT, "The table of an .h5ad file: an embedding such as X_pca, a layer, or raw/X. Unset, it is X."
     )
     encoding: str | None = declare(None, ENCODING, "The text encoding, if not UTF-8, UTF-16 or Windows-1252.")
+
+    # These two are no settings. They follow from `combine`.
+    is_stack: bool = False  # whether the data must hold several raters
+    rater_files: tuple[Path, ...] = ()  # if the raters are in several files. `path` is then their folder

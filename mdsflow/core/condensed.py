@@ -41,8 +41,9 @@ def labels_at(index: SupportsIndex, labels: Sequence[str]) -> list[str]:
 
 
 def among(values: Array, kept: Array, n: int) -> Array:
-    """Return the condensed array of some of the objects, in the order given."""
-    return np.concatenate([values[condensed_index(i, kept[place + 1 :], n)] for place, i in enumerate(kept)])
+    """Return the condensed array of some of the objects, in the order given. A stack has one in each row."""
+    rows = [values[..., condensed_index(i, kept[place + 1 :], n)] for place, i in enumerate(kept)]
+    return np.concatenate(rows, axis=-1)
 
 
 def condense(square: Array) -> Array:

@@ -13,6 +13,8 @@ GIB = 1 << 30
 FEWEST_OBJECTS = 3
 OBJECTS = 50_000  # of a matrix or a list of pairs, and of whatever else holds all pairs
 TABLE_OBJECTS = 10_000_000
+RATERS = 20_000
+STACK_VALUES = 100_000_000  # raters times pairs
 FILE_BYTES = 8 * GIB
 UNPACKED_BYTES = 2 * GIB
 PACKING_RATIO = 500  # counts once a file unpacks to more than 64 MiB
@@ -89,6 +91,17 @@ def require_objects(n: int, *, is_table: bool = False) -> None:
         raise InputError(
             f"there are {n:,} objects, and the limit is {OBJECTS:,} for a matrix or a list of pairs. "
             f"Map the table of objects by variables instead, with a `distance`: it may have {TABLE_OBJECTS:,}."
+        )
+
+
+def require_stack(raters: int, n: int) -> None:
+    """Refuse too many raters, or too many values for this many raters of n objects."""
+    if raters > RATERS:
+        raise InputError(f"there are more than {RATERS:,} raters, which is the limit. Map a random sample of them.")
+    if raters * (n * (n - 1) // 2) > STACK_VALUES:
+        raise InputError(
+            f"{raters:,} raters times the pairs of {n:,} objects are past the limit of {STACK_VALUES:,} values. "
+            "Map fewer of either, or their mean matrix."
         )
 
 

@@ -33,8 +33,10 @@ from mdsflow.inputs.pair_columns import find_pair_columns
 from mdsflow.inputs.pairlist import read_pairs
 from mdsflow.inputs.parsing import objects_of_condensed
 from mdsflow.inputs.phylip import declared_size, read_phylip
-from mdsflow.inputs.shapes import Square, Table
+from mdsflow.inputs.shapes import Content, Square, Table
 from mdsflow.inputs.sparse import read_npz
+from mdsflow.inputs.stack_arrays import stack_of_array
+from mdsflow.inputs.stack_grids import read_with_rater_column, read_without_rater_column
 from mdsflow.inputs.table import picked_from, read_table
 from mdsflow.inputs.table_layout import raw_table_of
 
@@ -48,7 +50,7 @@ _NAMES_ANI = re.compile(r"(?<![a-z])(fast|sk|py)?a[na]i(?![a-z])|\.matrix$", re.
 _GENOME_FILE = re.compile(r"\.(fna|fa|fas|fasta)(\.gz)?$", re.IGNORECASE)
 
 
-def read_file(settings: Input, known: KnownLabels = NOTHING_KNOWN) -> Square | Table:
+def read_file(settings: Input, known: KnownLabels = NOTHING_KNOWN) -> Content:
     """Read a file by its suffix. Text that has none of these suffixes is told by its content."""
     suffix = Path(settings.path.name.lower().removesuffix(".gz")).suffix
     if suffix != ".h5ad":
@@ -87,10 +89,24 @@ def asks_for_table(settings: Input) -> bool:
     return settings.kind in ("table", "long")
 
 
-def read_grid(grid: Grid, settings: Input, known: KnownLabels = NOTHING_KNOWN) -> Square | Table:
-    """Read cells as a table if the settings ask for one, and otherwise as a list of pairs or a matrix."""
+def read_grid(grid: Grid, settings: Input, known: KnownLabels = NOTHING_KNOWN) -> Content:
+    """Read cells as a table if the settings ask for one, and otherwise as one rater's pairs or as several raters'."""
     if asks_for_table(settings):
         return read_table(raw_table_of(grid, settings), settings, known)
+    if stack := read_with_rater_column(grid, settings):
+        return stack
+    if settings.is_stack and (stack := read_without_rater_column(grid, settings)):
+        return stack
+    try:
+        return _read_square(grid, settings)
+    except InputError:
+        if stack := read_without_rater_column(grid, settings):
+            return stack
+        raise
+
+
+def _read_square(grid: Grid, settings: Input) -> Square:
+    """Read cells as a list of pairs or as a matrix."""
     is_declared_pairs = settings.kind == "pairs" or bool(settings.columns)
     if settings.labels is None and not is_declared_pairs:  # `labels` describes a plain matrix
         n = declared_size(grid)
@@ -119,7 +135,7 @@ def _is_headed_like_table(grid: Grid) -> bool:
     return len(names) > 1 and all(is_word(name, None) for name in names) and names.isdisjoint(row[0] for _, row in body)
 
 
-def _read_text(opener: Opener, settings: Input, known: KnownLabels = NOTHING_KNOWN) -> Square | Table:
+def _read_text(opener: Opener, settings: Input, known: KnownLabels = NOTHING_KNOWN) -> Content:
     lines = lines_of(opener, settings.encoding)
     opening = "\n".join(islice(filter(None, map(str.strip, lines())), 2))
     for signature, reader in _TEXT_READERS.items():
@@ -144,7 +160,7 @@ def _read_biom(settings: Input) -> Table:
     return picked_from(read_biom(opener_of(settings.path)), settings)
 
 
-def _read_plink(settings: Input) -> Square | Table:
+def _read_plink(settings: Input) -> Content:
     """Read a matrix whose labels are in an id file beside it. mothur's `.dist` has no such file."""
     id_file = settings.path.with_name(settings.path.name.removesuffix(".gz") + ".id")
     if not id_file.exists():
@@ -168,7 +184,7 @@ def _plink_labels(id_file: Path, encoding: str | None) -> tuple[str, ...]:
     return individuals
 
 
-def _read_qza(settings: Input) -> Square | Table:
+def _read_qza(settings: Input) -> Content:
     with archive_of(settings.path) as archive:
         for name in archive.namelist():
             if re.fullmatch(r"[^/]+/data/feature-table\.biom", name):
@@ -178,7 +194,7 @@ def _read_qza(settings: Input) -> Square | Table:
     raise InputError("this QIIME 2 artifact holds neither a distance matrix nor a feature table.")
 
 
-def _read_parquet(settings: Input, known: KnownLabels) -> Square | Table:
+def _read_parquet(settings: Input, known: KnownLabels) -> Content:
     """Read a table, a matrix or a list of pairs. Only the last, and a matrix among other columns, go through text."""
     frame = parquet.read_parquet(settings.path)
     if asks_for_table(settings):
@@ -187,21 +203,25 @@ def _read_parquet(settings: Input, known: KnownLabels) -> Square | Table:
     if not is_declared_pairs and (square := square_of_frame(frame)):
         return square
     grid = grid_of_frame(frame)
+    if stack := read_with_rater_column(grid, settings):
+        return stack
     rows, columns = frame.shape
     if rows > columns + 1 and find_pair_columns(grid, settings) is None:
         raise SettingNeededError(f"not square: {rows} rows have {columns} values each. {TABLE_HINT}", GUESS_TABLE)
     return read_grid(grid, settings)
 
 
-def _read_npy(settings: Input) -> Square | Table:
+def _read_npy(settings: Input) -> Content:
     try:
         values = np.lib.format.open_memmap(settings.path, mode="r")
     except (ValueError, TypeError, SyntaxError, OverflowError) as error:
         raise InputError(f"not a whole NumPy array of numbers ({error}). Pickled objects are never read.") from None
-    if values.dtype.kind not in "fiub" or values.ndim not in (1, 2):
+    if values.dtype.kind not in "fiub" or values.ndim not in (1, 2, 3):
         raise InputError(
-            f"the array is {values.dtype} in {values.ndim} dimensions; real numbers in one or two are needed."
+            f"the array is {values.dtype} in {values.ndim} dimensions; real numbers in one to three are needed."
         )
+    if values.ndim == 3:
+        return stack_of_array(values)
     require_memory(_NPY_BYTES_PER_VALUE * values.size, "Reading it")
     if values.ndim == 1:
         n = objects_of_condensed(values.size)
@@ -219,7 +239,7 @@ _TEXT_READERS: dict[str, Callable[[Lines], Square]] = {  # by how the first two 
     r"#mega\b": read_mega,
     r"distance matrix\n-{15}$": read_distmat,
 }
-_READERS: dict[str, Callable[[Input], Square | Table]] = {
+_READERS: dict[str, Callable[[Input], Content]] = {
     ".biom": _read_biom,
     ".dist": _read_plink,
     ".h5ad": read_h5ad,

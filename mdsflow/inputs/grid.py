@@ -16,6 +16,8 @@ _BYTES_PER_ROW = 400
 _BYTES_PER_WORD = 100
 _COPIES_OF_VALUES = 3  # the rows, the matrix or table made of them, and its checked form
 
+_DECIMAL_SETTINGS: dict[str | None, str] = {".": "point", ",": "comma"}
+
 Record = tuple[int, list[str]]  # a line's number, and its cells as text
 
 
@@ -76,6 +78,18 @@ class SheetGrid(Grid):
     def _all_records(self) -> Iterator[Record]:
         for line, row in enumerate(self._rows, 1):
             yield line, [as_typed(cell) for cell in row]
+
+
+class GridPart(Grid):
+    """Some rows and columns of another grid, which keep the numbers of their lines."""
+
+    def __init__(self, records: Sequence[Record], whole: Grid) -> None:
+        self._records = records
+        self.separator = whole.separator
+        super().__init__(_DECIMAL_SETTINGS.get(whole.decimal))
+
+    def _all_records(self) -> Iterator[Record]:
+        return iter(self._records)
 
 
 def as_typed(cell: object) -> str:

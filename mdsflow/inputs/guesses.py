@@ -44,5 +44,9 @@ class SettingNeededError(InputError):
         self.guesses = guesses
 
 
+class CombineNeededError(InputError):
+    """The file holds several matrices, and only `combine` can say that they are raters'."""
+
+
 GUESS_TABLE = Guess("kind", "table", "told from the file")
 TABLE_HINT = "If it is a table of objects by variables, name a `distance`, such as `braycurtis` or `euclidean`."

@@ -1,6 +1,7 @@
 """Reading all that a run takes from files: the data, weights and a starting map."""
 
 from collections.abc import Collection, Sequence
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from mdsflow.config.settings import Input
 from mdsflow.core.condensed import among, labels_at, pair_count
 from mdsflow.core.errors import InputError, quoted
 from mdsflow.core.types import Array, Parsed
+from mdsflow.core.wording import counted
 from mdsflow.distances.checks import require_values
 from mdsflow.inputs.files import reading
 from mdsflow.inputs.formats import asks_for_table, read_file
@@ -17,7 +19,9 @@ from mdsflow.inputs.guesses import GUESS_TABLE, SettingNeededError
 from mdsflow.inputs.labels import numbered
 from mdsflow.inputs.orientation import KnownLabels
 from mdsflow.inputs.parsing import parse_square, parse_table
-from mdsflow.inputs.shapes import Square, Table
+from mdsflow.inputs.shapes import Content, Square, Stack, Table
+from mdsflow.inputs.stack_files import read_stack
+from mdsflow.inputs.stack_parsing import parse_stack
 
 _SETTINGS_OF_TABLES = ("distance", "transform", "pseudocount", "id", "blanks")
 _SETTINGS_OF_MATRICES = ("negatives", "greatest")
@@ -66,6 +70,12 @@ def _note_on_missing_pairs(parsed: Parsed) -> list[str]:
     count = np.count_nonzero(missing)
     if not count:
         return []
+    if parsed.raters:
+        lacking = quoted(compress(parsed.raters, missing.any(axis=1)), _NAMED)
+        notes = [f"{count:,} of {missing.size:,} values missing (of {lacking})"]
+        if unrated := np.count_nonzero(missing.all(axis=0)):
+            notes.append(f"{counted(int(unrated), 'pair')} with no rater")
+        return notes
     pairs = [quoted(labels_at(position, parsed.labels)) for position in np.flatnonzero(missing)[:_NAMED]]
     if count > _NAMED:
         pairs.append("...")
@@ -80,11 +90,13 @@ def read_data(settings: Input, known_labels: Sequence[str] = (), known_variables
     with reading(settings.path):
         require_one_kind(settings)
         known = KnownLabels(frozenset(known_labels), frozenset(known_variables))
-        return parse_content(read_file(settings, known), settings)
+        content = read_stack(settings) if settings.is_stack else read_file(settings, known)
+        return parse_content(content, settings)
 
 
-def parse_content(content: Square | Table, settings: Input) -> DataFile:
-    """Return the values that count of a matrix or a table, from a file or from memory."""
+def parse_content(content: Content, settings: Input) -> DataFile:
+    """Return the values that count of a matrix, a stack or a table, from a file or from memory."""
+    content = _as_asked(content, settings)
     if isinstance(content, Table):
         return _table_file(content, settings)
 
@@ -94,11 +106,36 @@ def parse_content(content: Square | Table, settings: Input) -> DataFile:
             f"`{misplaced[0]}` is for a table, and this was read as a {content.layout} with no `distance`.",
             GUESS_TABLE,
         )
+    if isinstance(content, Stack):
+        parsed, notes = parse_stack(content, settings)
+        holds = f"{len(parsed.raters):,} raters' {parsed.kind} between {len(parsed.labels):,} objects"
+        holds += f" ({content.layout})"
+        named = [f"raters {_first_to_last(parsed.raters)}", f"objects {_first_to_last(parsed.labels)}"]
+        return DataFile(parsed, [holds, *named, *notes], {}, {})
     parsed, notes = parse_square(content, settings)
     holds = f"{content.layout} of {parsed.kind} between {len(parsed.labels):,} objects"
     rows = places_of(parsed.labels, content.labels)
     metadata = {name: [cells[row] for row in rows] for name, cells in content.about_rows.items()}
     return DataFile(parsed, [holds, *_set_aside("metadata", metadata), *notes], metadata, {})
+
+
+def _as_asked(content: Content, settings: Input) -> Content:
+    """Refuse what `combine` or `rater` cannot be meant for. A stack of one rater is a matrix."""
+    if isinstance(content, Stack):
+        if asks_for_table(settings):
+            raise InputError("this is a stack of matrices, and a `distance` is for a table. Leave it out.")
+        if len(content.raters) > 1:
+            raise InputError("it holds several raters, who cannot be mapped together. Map one at a time.")
+        content = content.squares[0]
+    elif settings.rater:
+        raise InputError("`rater` names a column of raters, and these data have none. Leave it out.")
+    if settings.is_stack:
+        holds = "a table" if isinstance(content, Table) else "one matrix"
+        raise InputError(
+            f"`combine` is for several raters, and this holds {holds}. Leave it out, or name the column that tells "
+            "the raters apart with `rater` under `input`."
+        )
+    return content
 
 
 def _set_aside(role: str, columns: Collection[str]) -> list[str]:
@@ -129,6 +166,9 @@ def require_one_kind(settings: Input) -> None:
     for key in _SETTINGS_OF_MATRICES:
         if is_table and getattr(settings, key) is not None:
             raise InputError(f"`{key}` is for a matrix or a list of pairs, and this is to be a table. Leave it out.")
+    if is_table and (settings.rater or settings.is_stack):
+        key = "rater" if settings.rater else "combine"
+        raise InputError(f"`{key}` is for several raters' matrices or pairs, and this is to be a table. Leave it out.")
     if settings.greatest is not None and settings.kind == "dissimilarities":
         raise InputError("`greatest` is for similarities, but `kind` is dissimilarities. Keep one of them.")
 

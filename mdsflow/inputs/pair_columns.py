@@ -1,7 +1,7 @@
 """Whether a grid is a list of pairs, and which of its columns hold the two labels and the value."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import combinations, groupby, islice
 from typing import NamedTuple
 
@@ -43,8 +43,13 @@ class PairColumns(NamedTuple):
     seems_similarity: bool = False
 
 
-def find_pair_columns(grid: Grid, settings: Input) -> PairColumns | None:
-    """Return the columns of a list of pairs, or None if neither the settings nor the cells say that it is one."""
+def find_pair_columns(
+    grid: Grid, settings: Input, *, item_for: Callable[[int], str] | None = None, opens_with_labels: bool = False
+) -> PairColumns | None:
+    """Return the columns of a list of pairs, or None if neither the settings nor the cells say that it is one.
+
+    For a part of a file, `item_for` tells how `columns` would name each column in the whole.
+    """
     header_line, names = _header(grid, settings)
     selector = Selector(names)
     if settings.columns:
@@ -65,6 +70,8 @@ def find_pair_columns(grid: Grid, settings: Input) -> PairColumns | None:
         labels = None  # a table may also open with two columns of words
     if header_line and len(names) <= _MOST_COLUMNS and (has_further_columns or labels is None):
         labels = _columns_that_share_labels(grid, header_line, names) or labels
+    if opens_with_labels:
+        labels = 0, 1
     if labels is None and settings.kind != "pairs":
         return None
     first, second = labels or (start, start + 1)
@@ -76,7 +83,7 @@ def find_pair_columns(grid: Grid, settings: Input) -> PairColumns | None:
     value, is_sure = _likeliest_value(numbers, names)
     columns = _described(first, second, value, header_line, names)
     if not is_sure:
-        raise _which_value(columns, [names[column] for column in numbers], selector, settings)
+        raise _which_value(columns, [names[column] for column in numbers], item_for or selector.item_for, settings)
     return columns
 
 
@@ -130,8 +137,10 @@ def _likeliest_value(numbers: list[int], names: Sequence[str]) -> tuple[int, boo
     return named[0], len(named) == 1
 
 
-def _which_value(columns: PairColumns, rivals: list[str], selector: Selector, settings: Input) -> SettingNeededError:
-    items = tuple(map(selector.item_for, (columns.first, columns.second, columns.value)))
+def _which_value(
+    columns: PairColumns, rivals: list[str], item_for: Callable[[int], str], settings: Input
+) -> SettingNeededError:
+    items = tuple(map(item_for, (columns.first, columns.second, columns.value)))
     guesses = [Guess("columns", items, "a pair's two labels, and its value")]
     if columns.seems_similarity and settings.kind is None:
         guesses.append(Guess("kind", "similarities", "told from the header"))

@@ -20,7 +20,7 @@ from mdsflow.inputs.shapes import Square
 _BYTES_PER_CELL = 20  # the matrix, its two triangles and their comparison
 
 
-class _Pairs(NamedTuple):
+class Pairs(NamedTuple):
     """The labels in order of first mention, and arrays with an element for each pair."""
 
     labels: tuple[str, ...]
@@ -32,14 +32,24 @@ class _Pairs(NamedTuple):
 
 def read_pairs(grid: Grid, columns: PairColumns, *, declared: bool) -> Square:
     """Return the matrix of a list of pairs. `declared` means that the settings say it is one."""
-    pairs = _collect_pairs(grid, columns)
+    pairs = collect_pairs(_three_cells(grid, columns), grid.decimal)
+    require_plain_list(pairs, declared=declared)
     n = len(pairs.labels)
-    require_objects(n)
+    require_memory(_BYTES_PER_CELL * n * n, f"The matrix of its {n:,} objects")
+    return square_of_pairs(pairs, columns)
+
+
+def require_plain_list(pairs: Pairs, *, declared: bool) -> None:
+    """Refuse too few or too many objects and, unless the list is declared, labels that cast doubt on it."""
+    require_objects(len(pairs.labels))
     if not declared:
         _require_one_set_of_objects(pairs)
         _require_one_spelling(pairs)
-    require_memory(_BYTES_PER_CELL * n * n, f"The matrix of its {n:,} objects")
 
+
+def square_of_pairs(pairs: Pairs, columns: PairColumns) -> Square:
+    """Return the matrix of some pairs, none of which may have two values."""
+    n = len(pairs.labels)
     known = np.flatnonzero(~np.isnan(pairs.values))
     cells = pairs.first[known], pairs.second[known]
     matrix = np.full((n, n), np.nan)
@@ -59,7 +69,9 @@ def read_pairs(grid: Grid, columns: PairColumns, *, declared: bool) -> Square:
     return square
 
 
-def _collect_pairs(grid: Grid, columns: PairColumns) -> _Pairs:
+def _three_cells(grid: Grid, columns: PairColumns) -> Iterator[Record]:
+    """Yield the two labels and the value of each line under the headings."""
+
     def three_cells(records: Iterable[Record]) -> Iterator[Record]:
         for line, cells in records:
             if line > columns.header_line:
@@ -67,15 +79,20 @@ def _collect_pairs(grid: Grid, columns: PairColumns) -> _Pairs:
 
     wanted = columns.first, columns.second, columns.value
     head = list(three_cells(grid.head))
+    return dropwhile(lambda record: _is_heading(*record, head, grid), three_cells(grid.records()))
+
+
+def collect_pairs(records: Iterable[Record], decimal: str | None) -> Pairs:
+    """Return the pairs of lines that each hold two labels and a value."""
     position_of: dict[str, int] = {}
     first = array("q")
     second = array("q")
     values = array("d")
     lines = array("q")
-    for line, cells in dropwhile(lambda record: _is_heading(*record, head, grid), three_cells(grid.records())):
+    for line, cells in records:
         if len(cells) < 3 or not (cells[0] and cells[1]):
             raise InputError(f"line {line}: two labels and a number are expected.")
-        value = parse_number(cells[2], grid.decimal)
+        value = parse_number(cells[2], decimal)
         if value is None:
             raise InputError(f"line {line}, pair {quoted(cells[:2])}: {quoted([cells[2]])} is not a number.")
         first.append(position_of.setdefault(cells[0], len(position_of)))
@@ -85,10 +102,10 @@ def _collect_pairs(grid: Grid, columns: PairColumns) -> _Pairs:
     spellings = one_spelling(position_of).values()
     merged = {label: position for position, label in enumerate(dict.fromkeys(spellings))}
     positions = np.array([merged[label] for label in spellings], int)
-    return _Pairs(tuple(merged), positions[first], positions[second], np.asarray(values), np.asarray(lines))
+    return Pairs(tuple(merged), positions[first], positions[second], np.asarray(values), np.asarray(lines))
 
 
-def _require_one_set_of_objects(pairs: _Pairs) -> None:
+def _require_one_set_of_objects(pairs: Pairs) -> None:
     if not np.intersect1d(pairs.first, pairs.second).size:
         if np.unique(pairs.first).size == pairs.first.size:
             raise SettingNeededError(
@@ -101,7 +118,7 @@ def _require_one_set_of_objects(pairs: _Pairs) -> None:
         )
 
 
-def _require_one_spelling(pairs: _Pairs) -> None:
+def _require_one_spelling(pairs: Pairs) -> None:
     """Refuse two spellings of one label. Two that are paired with each other are two objects."""
     for earlier, later in near_spellings(pairs.labels):
         if not _are_paired(pairs, earlier, later):
@@ -112,7 +129,7 @@ def _require_one_spelling(pairs: _Pairs) -> None:
             )
 
 
-def _are_paired(pairs: _Pairs, i: int, j: int) -> bool:
+def _are_paired(pairs: Pairs, i: int, j: int) -> bool:
     forward = (pairs.first == i) & (pairs.second == j)
     backward = (pairs.first == j) & (pairs.second == i)
     return bool((forward | backward).any())

@@ -1,7 +1,7 @@
 """What a reader returns. `parsing` turns each into the same `Parsed`."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, TypeAlias
 
 from mdsflow.core.types import Array
 
@@ -16,6 +16,15 @@ class Square(NamedTuple):
     sign_of_similarities: str = ""  # why its format or its header suggests similarities, if it does
     greatest: float | None = None  # the top of their scale, if the format has one
     about_rows: Mapping[str, list[str]] = {}  # columns that are set aside, with a cell for each label
+
+
+class Stack(NamedTuple):
+    """A matrix for each rater. They need not have the same objects."""
+
+    raters: tuple[str, ...]
+    squares: Sequence[Square]
+    layout: str  # what messages call it
+    notes: tuple[str, ...] = ()  # on what was left out
 
 
 class Table(NamedTuple):
@@ -49,3 +58,6 @@ class Table(NamedTuple):
             rows=tuple(self.rows[row] for row in kept),
             about_rows={name: [cells[row] for row in kept] for name, cells in self.about_rows.items()},
         )
+
+
+Content: TypeAlias = Square | Stack | Table

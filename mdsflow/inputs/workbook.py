@@ -2,7 +2,8 @@
 
 import re
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
@@ -27,34 +28,55 @@ _FILLED_CELL = re.compile(rb"""c r=["']([A-Z]{1,3})(\d{1,9})["'][^>/]*>""")  # i
 
 def sheet_grid(path: Path, sheet: str | None, decimal: str | None) -> Grid:
     """Return the named sheet, or the only visible one that is not empty."""
-    if zipfile.is_zipfile(path):
-        _require_sheet_sizes(path)
-    return SheetGrid(_read_sheet(path, sheet), decimal or "point")
+    with _opened(path) as book:
+        found = _find_sheet(book, sheet, can_merge=_can_merge(path))
+        rows = [] if found is None else _rows_of(found, can_merge=_can_merge(path))
+    return SheetGrid(rows, decimal or "point")
 
 
-def _read_sheet(path: Path, sheet: str | None) -> Sequence[Sequence[object]]:
+def sheet_grids(path: Path, decimal: str | None) -> dict[str, Grid]:
+    """Return by name each visible sheet that is not empty."""
+    with _opened(path) as book:
+        can_merge = _can_merge(path)
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=can_merge) for name in _visible_sheets(book))
+        rows = {sheet.name: _rows_of(sheet, can_merge=can_merge) for sheet in sheets if sheet.height}
+    return {name: SheetGrid(cells, decimal or "point") for name, cells in rows.items()}
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator["CalamineWorkbook"]:
     from python_calamine import CalamineError, CalamineWorkbook
 
+    if zipfile.is_zipfile(path):
+        _require_sheet_sizes(path)
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            can_merge = path.suffix.lower() != ".ods"  # the library does not give its merged cells
-            found = _find_sheet(book, sheet, can_merge=can_merge)
-            if found is None:
-                return []
-            rows: list[list[Any]] = found.to_python(skip_empty_area=False, preserve_errors=True)
-            _refuse_error_cells(rows, found.name)
-            if can_merge:
-                _fill_merged_cells(rows, found.merged_cell_ranges)
-            return rows
+            yield book
     except CalamineError as error:
         raise InputError(f"not a workbook that can be read ({error}).") from None
 
 
-def _find_sheet(book: "CalamineWorkbook", sheet: str | None, *, can_merge: bool) -> "CalamineSheet | None":
-    """Return the named sheet, even if it is hidden, or else the only visible one that is not empty."""
+def _can_merge(path: Path) -> bool:
+    return path.suffix.lower() != ".ods"  # the library does not give its merged cells
+
+
+def _rows_of(sheet: "CalamineSheet", *, can_merge: bool) -> Sequence[Sequence[object]]:
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    _refuse_error_cells(rows, sheet.name)
+    if can_merge:
+        _fill_merged_cells(rows, sheet.merged_cell_ranges)
+    return rows
+
+
+def _visible_sheets(book: "CalamineWorkbook") -> list[str]:
     from python_calamine import SheetVisibleEnum
 
-    visible = [entry.name for entry in book.sheets_metadata if entry.visible == SheetVisibleEnum.Visible]
+    return [entry.name for entry in book.sheets_metadata if entry.visible == SheetVisibleEnum.Visible]
+
+
+def _find_sheet(book: "CalamineWorkbook", sheet: str | None, *, can_merge: bool) -> "CalamineSheet | None":
+    """Return the named sheet, even if it is hidden, or else the only visible one that is not empty."""
+    visible = _visible_sheets(book)
     wanted = visible
     if sheet is not None:
         wanted = [name for name in book.sheet_names if name.strip().lower() == sheet.strip().lower()]
@@ -68,7 +90,7 @@ def _find_sheet(book: "CalamineWorkbook", sheet: str | None, *, can_merge: bool)
         guess = Guess("sheet", max(filled, key=lambda found: found.height * found.width).name, "the largest sheet")
         raise SettingNeededError(
             f"there are several sheets. Name one of {quoted(visible, _SHEETS_TO_NAME)} with `sheet`. "
-            f"The largest is {guess.line}.",
+            f"The largest is {guess.line}. If each is a rater's, set `combine` instead.",
             guess,
         )
     return filled[0] if filled else None

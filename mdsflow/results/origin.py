@@ -36,7 +36,7 @@ def with_input(result: "xr.Dataset", snapshot: Snapshot) -> "xr.Dataset":
     if parsed.kind == "similarities":
         result = result.assign_attrs(greatest_similarity=parsed.greatest)
     if recipe_in(result).negatives == "keep":
-        result = result.assign_attrs(added_constant=abs(float(np.fmin.reduce(parsed.values, initial=0))))
+        result = result.assign_attrs(added_constant=abs(float(np.fmin.reduce(parsed.values, axis=None, initial=0))))
     if parsed.symmetrize:
         result = result.assign_attrs(symmetrize=parsed.symmetrize, symmetrized_hash=fingerprint(parsed.values))
     return result

@@ -1,0 +1,140 @@
+"""Matrices that stand one under another, parted by empty rows, titles or headers."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain, islice
+from typing import NamedTuple
+
+from mdsflow.config.settings import Input
+from mdsflow.core.errors import InputError, quoted
+from mdsflow.core.limits import require_stack
+from mdsflow.inputs import headings
+from mdsflow.inputs.cells import is_word
+from mdsflow.inputs.grid import HEAD_ROWS, Grid, GridPart, Record
+from mdsflow.inputs.guesses import CombineNeededError
+from mdsflow.inputs.labels import has_duplicates, numbered, require_labels
+from mdsflow.inputs.matrix import read_matrix
+from mdsflow.inputs.phylip import declared_size, read_phylip
+from mdsflow.inputs.rater_column import RATER
+from mdsflow.inputs.shapes import Square, Stack
+from mdsflow.inputs.stack_parsing import of_rater
+
+_RATER_TITLE = re.compile(rf"(.* )?{RATER}(\d+| .*)?|[prs] ?\d+")
+
+
+class _Block(NamedTuple):
+    """A matrix, and what stands above it or in its corner."""
+
+    title: str
+    square: Square
+
+
+def read_blocks(grid: Grid, settings: Input) -> Stack | None:
+    """Return the matrices of a grid, or None unless it opens with two."""
+    parts = _parts(grid)
+    opening = list(islice(parts, 2))
+    if len(opening) < 2:
+        return None
+    if settings.labels is None and _have_no_labels(opening, grid):
+        settings = replace(settings, labels="none")
+    blocks: list[_Block] = []
+    for part in chain(opening, parts):
+        try:
+            with of_rater(_title(part, grid) or str(len(blocks) + 1)):
+                blocks.append(_read_block(part, grid, settings))
+        except InputError:
+            if len(blocks) < (1 if settings.is_stack else 2):
+                return None
+            raise
+        require_stack(len(blocks), len(blocks[-1].square.labels))
+
+    titles = [block.title for block in blocks]
+    are_named = all(titles) and not has_duplicates(titles)
+    are_raters = len(set(titles)) == 1 or not any(titles[1:])
+    if not (settings.is_stack or are_raters or all(headings.says(title, _RATER_TITLE) for title in titles)):
+        raise CombineNeededError(
+            f"it holds {len(blocks):,} matrices, titled {quoted(filter(None, titles), 3)}. If each is a rater's, add "
+            "`combine: mean` or `combine: indscal` at the top level. Otherwise keep one."
+        )
+    raters = tuple(titles) if are_named else numbered(len(blocks))
+    return Stack(raters, [block.square for block in blocks], "stacked matrices")
+
+
+def _have_no_labels(parts: list[list[Record]], grid: Grid) -> bool:
+    """Tell whether two matrices hold numbers alone and differ in their first columns, which labels would not."""
+    if any(is_word(cell, grid.decimal) for part in parts for _, cells in part for cell in cells):
+        return False
+    first, second = ({cells[0] for _, cells in part} for part in parts)
+    return not (first <= second or second <= first)
+
+
+def _parts(grid: Grid) -> Iterator[list[Record]]:
+    """Yield the rows of each matrix with the text above it. Give up on a part that is too long to be a matrix."""
+    part: list[Record] = []
+    texts: set[str] = set()  # the cells of the part's titles and header
+    has_numbers = False
+    width = 0
+    for line, cells in grid.records():
+        filled = list(filter(None, cells))
+        is_text = all(is_word(cell, grid.decimal) for cell in filled)
+        if has_numbers:
+            follows_gap = line > part[-1][0] + 1
+            is_empty_row = len(filled) == 1 and (filled[0] in texts or _lacks_last_label(part, grid))  # of a triangle
+            opens_again = cells == part[0][1] and len(part) > 2 and (not cells[0] or len(filled) == 1)
+            label_recurs = is_word(cells[0], grid.decimal) and any(cells[0] == above[0] for _, above in part[:2])
+            if follows_gap or opens_again or label_recurs or (is_text and not is_empty_row):
+                yield part
+                part = []
+                texts = set()
+                has_numbers = False
+                width = 0
+        part.append((line, cells))
+        if is_text and len(filled) > 1:
+            texts.update(filled)
+        has_numbers = has_numbers or not is_text
+        width = max(width, len(cells))
+        if len(part) > width + HEAD_ROWS:
+            has_numbers = True
+            break
+    if has_numbers:
+        yield part
+
+
+def _lacks_last_label(part: list[Record], grid: Grid) -> bool:
+    """Tell whether rows end as those of a labelled upper triangle do, with two values and then one."""
+    counts = [sum(not is_word(cell, grid.decimal) for cell in cells[1:] if cell) for _, cells in part[-2:]]
+    _, last = part[-1]
+    has_diagonal = not any(cell.strip("0.,-") for cell in last[1:])
+    return counts == [2, 1] and is_word(last[0], grid.decimal) and not has_diagonal
+
+
+def _title(part: list[Record], grid: Grid) -> str:
+    """Return the last line of text above a matrix that is neither its header nor its first label."""
+    texts = []
+    for place, (_, cells) in enumerate(part):
+        filled = list(filter(None, cells))
+        if len(filled) > 2 or not is_word(filled[0], grid.decimal):
+            break
+        below = part[place + 1][1] if place + 1 < len(part) else []
+        opens_triangle = sum(map(bool, below)) == 2 and not is_word(below[1], grid.decimal) and len(filled) == 1
+        if opens_triangle and is_word(below[0], grid.decimal) and below[1].strip("0.,"):
+            break
+        if len(filled) == 2 and not is_word(filled[1], grid.decimal) and not headings.says(filled[0], _RATER_TITLE):
+            break
+        texts.append(" ".join(filled).lstrip("# "))
+    return texts[-1] if texts else ""
+
+
+def _read_block(part: list[Record], grid: Grid, settings: Input) -> _Block:
+    title = _title(part, grid)
+    titles = [place for place, (_, cells) in enumerate(part) if " ".join(filter(None, cells)).lstrip("# ") == title]
+    body = GridPart(part[titles[0] + 1 :] if title else part, grid)
+    has_names = any(is_word(cells[0], grid.decimal) for _, cells in body.head)  # or a count may be a triangle's tip
+    n = declared_size(body) if settings.labels is None and has_names else None
+    square = read_matrix(body.rows(), settings) if n is None else read_phylip(body, n)
+    require_labels(square.labels)
+    _, header = body.head[0]
+    if not title and square.columns and header[0] not in square.labels:
+        title = header[0]
+    return _Block(title, square)

@@ -1,0 +1,140 @@
+"""From each rater's matrix as it was written to one `Parsed`, with a row of pairs for each rater."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
+
+from mdsflow.config.settings import Input
+from mdsflow.core.condensed import condensed_index, pair_count
+from mdsflow.core.errors import InputError, quoted
+from mdsflow.core.limits import require_memory, require_objects, require_stack
+from mdsflow.core.types import Array, Parsed
+from mdsflow.core.wording import counted
+from mdsflow.inputs.labels import near_spellings, numbered, one_spelling, positions_kept
+from mdsflow.inputs.parsing import parse_square, without_negatives
+from mdsflow.inputs.shapes import Square, Stack
+
+BYTES_PER_VALUE = 32  # a pair's two cells as they were read, its value, and its dissimilarity
+_MOST_NOTES = 3  # on what was done to single raters
+_NAMED = 3  # raters in a note
+
+
+@contextmanager
+def of_rater(name: str) -> Iterator[None]:
+    """Name the rater in any refusal, which keeps the guesses that it carries."""
+    try:
+        yield
+    except InputError as error:
+        error.args = (f"rater {quoted([name])}: {error}",)
+        raise
+
+
+def require_room(raters: int, n: int) -> None:
+    """Refuse a stack that is past the limit, or too large for the memory."""
+    require_stack(raters, n)
+    require_memory(BYTES_PER_VALUE * raters * pair_count(n), f"The matrices of {raters:,} raters")
+
+
+def parse_stack(stack: Stack, settings: Input) -> tuple[Parsed, list[str]]:
+    """Return the raters' values for all objects that any of them has, and notes on what was done to get them."""
+    _require_names(stack.raters)
+    squares = _labelled_alike(stack)
+    labels = tuple(dict.fromkeys(label for square in squares for label in square.labels))
+    _require_one_spelling(labels, squares)
+    kept = tuple(labels[position] for position in positions_kept(labels, settings.exclude))
+    excluded = set(labels).difference(kept)
+    require_objects(len(kept))
+    require_room(len(squares), len(kept))
+
+    values = np.empty((len(squares), pair_count(len(kept))))
+    tops = []
+    raters_by_note = defaultdict(list)
+    for row, (rater, square) in enumerate(zip(stack.raters, squares, strict=True)):
+        with of_rater(rater):
+            own, own_notes = _parse_rater(square, settings, excluded)
+        values[row] = _among_all_objects(own, kept)
+        tops.append(own.greatest)
+        for note in own_notes:
+            raters_by_note[note].append(rater)
+
+    parsed = Parsed(own.kind, kept, values, greatest=max(tops), raters=stack.raters)
+    notes = [*stack.notes, *_notes_on_raters(raters_by_note, len(squares))]
+    if parsed.kind == "dissimilarities":
+        parsed, negative_notes = without_negatives(parsed, settings)
+        notes += negative_notes
+    return parsed, notes
+
+
+def _require_names(raters: Sequence[str]) -> None:
+    if "" in raters:
+        raise InputError(f"rater number {raters.index('') + 1} has no name. Give each one.")
+    repeated = [rater for rater, count in Counter(raters).items() if count > 1]
+    if repeated:
+        raise InputError(f"there is more than one matrix for {quoted(repeated)}. Give each rater another name.")
+
+
+def _labelled_alike(stack: Stack) -> list[Square]:
+    """Return the matrices with one spelling for each label. One with no labels has the first one's objects."""
+    squares = list(stack.squares)
+    is_labelled = [square.labels != numbered(len(square.labels)) or bool(square.columns) for square in squares]
+    first = is_labelled.index(True) if any(is_labelled) else 0
+    model = squares[first].labels
+    spelling = one_spelling(label for square in squares for label in (*square.labels, *square.columns))
+    for place, square in enumerate(squares):
+        if is_labelled[place]:
+            labels = tuple(spelling[label] for label in square.labels)
+            squares[place] = square._replace(labels=labels, columns=tuple(spelling[name] for name in square.columns))
+        elif len(square.labels) == len(model):
+            squares[place] = square._replace(labels=model)
+        else:
+            raise InputError(
+                f"rater {quoted([stack.raters[place]])} has {len(square.labels):,} objects with no labels, and "
+                f"{quoted([stack.raters[first]])} has {len(model):,}, so they cannot be matched. Label the objects."
+            )
+    return squares
+
+
+def _require_one_spelling(labels: Sequence[str], squares: Sequence[Square]) -> None:
+    """Refuse two spellings of one label. Two that one rater has are two objects."""
+    for earlier, later in near_spellings(labels):
+        both = {labels[earlier], labels[later]}
+        if not any(both.issubset(square.labels) for square in squares):
+            raise InputError(
+                f"{quoted([labels[earlier], labels[later]])} may be one object, since no rater has both. "
+                "Spell them alike, or else further apart."
+            )
+
+
+def _parse_rater(square: Square, settings: Input, excluded: set[str]) -> tuple[Parsed, list[str]]:
+    own_settings = replace(settings, exclude=tuple(excluded.intersection(square.labels)))
+    parsed, notes = parse_square(square, own_settings)
+    if np.isnan(parsed.values).all():
+        raise InputError("no pair has a value. Take this rater out of the data.")
+    if parsed.kind == "dissimilarities" and not settings.negatives:
+        without_negatives(parsed, settings)  # which refuses any
+    return parsed, notes
+
+
+def _among_all_objects(own: Parsed, labels: tuple[str, ...]) -> Array:
+    """Return a rater's values in the order of all objects' pairs, with NaN for the objects that the rater lacks."""
+    if own.labels == labels:
+        return own.values
+    position_of = {label: position for position, label in enumerate(labels)}
+    positions = np.array([position_of[label] for label in own.labels])
+    first, second = np.triu_indices(positions.size, 1)
+    values = np.full(pair_count(len(labels)), np.nan)
+    values[condensed_index(positions[first], positions[second], len(labels))] = own.values
+    return values
+
+
+def _notes_on_raters(raters_by_note: dict[str, list[str]], count: int) -> list[str]:
+    notes = [
+        f"{note} for each rater" if len(raters) == count else f"{note} for {quoted(raters, _NAMED)}"
+        for note, raters in raters_by_note.items()
+    ]
+    if len(notes) <= _MOST_NOTES:
+        return notes
+    return [*notes[:_MOST_NOTES], f"{counted(len(notes) - _MOST_NOTES, 'more such note')}"]
