@@ -6,6 +6,7 @@ import numpy as np
 
 from mdsflow.config.settings import Input
 from mdsflow.core.condensed import labels_at
+from mdsflow.core.errors import InputError, located, quoted
 from mdsflow.core.limits import require_objects
 from mdsflow.core.tables import is_sparse
 from mdsflow.core.types import Array, Dissimilarities, Parsed
@@ -14,6 +15,7 @@ from mdsflow.distances.preparation import transform_table
 from mdsflow.distances.similarities import from_similarities
 from mdsflow.distances.sources import MatrixSource, PairSource, TableSource
 from mdsflow.distances.sparse_source import SparseTableSource
+from mdsflow.distances.stacks import StackSource
 from mdsflow.distances.stepacross import at_maximum, step_across
 
 # The settings that bear on each kind of input.
@@ -38,17 +40,41 @@ def source_of(parsed: Parsed, settings: Input, weights: Array | None = None) -> 
     require_objects(len(parsed.labels), is_table=parsed.kind == "table")
     if parsed.kind == "table":
         return table_source(parsed, settings, weights)
-    delta = parsed.values
-    if parsed.kind == "similarities":
-        require_values(parsed.values, parsed.labels, "similarity", signed=True)
-        pair_at = partial(labels_at, labels=parsed.labels)
-        delta = from_similarities(parsed.values, parsed.greatest, settings.similarity, pair_at)
-    require_values(delta, parsed.labels, "dissimilarity", signed=settings.negatives == "keep")
-    if settings.negatives == "keep":  # the solver takes none, and a constant changes neither order nor differences
-        delta = delta - np.fmin.reduce(delta, initial=0)
+    if parsed.raters:
+        return _stack_source(parsed, settings, weights)
+    delta = _from_zero(_dissimilarities(parsed.values, parsed, settings), settings)
     if settings.stepacross:
         delta = step_across(delta, at_maximum(delta), parsed.labels)
     return MatrixSource(Dissimilarities(delta, parsed.labels, weights))
+
+
+def _stack_source(parsed: Parsed, settings: Input, weights: Array | None) -> StackSource:
+    if settings.stepacross:
+        raise InputError("`stepacross` is for samples that share no species, not for raters. Leave it out.")
+    stack = np.empty_like(parsed.values)
+    for row, rater in enumerate(parsed.raters):
+        with located(f"rater {quoted([rater])}"):
+            stack[row] = _dissimilarities(parsed.values[row], parsed, settings)
+            if not Dissimilarities(stack[row], parsed.labels, weights).known().any():
+                raise InputError("no pair that is mapped has a value. Take this rater out of the data.")
+    return StackSource(parsed.labels, parsed.raters, _from_zero(stack, settings), weights)
+
+
+def _dissimilarities(values: Array, parsed: Parsed, settings: Input) -> Array:
+    """Return one matrix's condensed values as checked dissimilarities."""
+    if parsed.kind == "similarities":
+        require_values(values, parsed.labels, "similarity", signed=True)
+        pair_at = partial(labels_at, labels=parsed.labels)
+        values = from_similarities(values, parsed.greatest, settings.similarity, pair_at)
+    require_values(values, parsed.labels, "dissimilarity", signed=settings.negatives == "keep")
+    return values
+
+
+def _from_zero(delta: Array, settings: Input) -> Array:
+    """Raise negative values, which the solver does not take. A constant changes neither order nor differences."""
+    if settings.negatives != "keep":
+        return delta
+    return delta - np.fmin.reduce(delta, axis=None, initial=0)
 
 
 def table_source(parsed: Parsed, settings: Input, weights: Array | None = None) -> TableSource:

@@ -1,6 +1,6 @@
 """Matrices and tables that are already in memory: arrays, DataFrames, DataArrays, scikit-bio's."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
@@ -9,6 +9,7 @@ import numpy as np
 from mdsflow.config.settings import Input
 from mdsflow.core.condensed import expand
 from mdsflow.core.errors import InputError, located
+from mdsflow.core.limits import require_stack
 from mdsflow.core.tables import is_sparse
 from mdsflow.core.types import Array, Parsed, Snapshot
 from mdsflow.inputs.formats import asks_for_table, read_frame_table, read_grid, refuse_layer
@@ -16,15 +17,21 @@ from mdsflow.inputs.frames import frame_of_array, grid_of_frame, has_default_lab
 from mdsflow.inputs.labels import numbered
 from mdsflow.inputs.loading import DataFile, initial_for, parse_content, require_one_kind, weights_for
 from mdsflow.inputs.orientation import KnownLabels
+from mdsflow.inputs.pair_headings import pairs_in
 from mdsflow.inputs.parsing import objects_of_condensed, parse_square, parse_table, without_negatives
-from mdsflow.inputs.shapes import Square, Table
+from mdsflow.inputs.rater_column import headed_column
+from mdsflow.inputs.shapes import Square, Stack, Table
 from mdsflow.inputs.sparse import sparse_table
+from mdsflow.inputs.stack_arrays import stack_of_array
+from mdsflow.inputs.stack_parsing import of_rater
 
 if TYPE_CHECKING:
     import pandas as pd
     from numpy.typing import ArrayLike
 
-    Data: TypeAlias = ArrayLike  # pandas, xarray and scikit-bio objects among them, whose labels are kept
+    Data: TypeAlias = (
+        ArrayLike | Mapping[Any, ArrayLike]
+    )  # pandas, xarray and scikit-bio objects among them, whose labels are kept
 
 
 class Labelled(NamedTuple):
@@ -65,6 +72,8 @@ def parsed_of(
     refuse_layer(settings)
     if is_sparse(data):
         return parse_content(sparse_table(data, settings), settings)
+    if stack := _stack(data, settings):
+        return parse_content(stack, settings)
     frame = _as_frame(data, settings)
     if frame is not None and asks_for_table(settings):
         known = KnownLabels(frozenset(known_labels), frozenset(known_variables))
@@ -80,11 +89,44 @@ def parsed_of(
     return parse_content(content, settings)
 
 
+def _stack(data: Any, settings: Input) -> Stack | None:
+    """Return the matrices of an array in three dimensions, of a dict or of a list, or None for other data."""
+    if getattr(data, "ndim", None) == 3:
+        return stack_of_array(unwrap(data).values, _labels_of_each_axis(data))
+    if isinstance(data, Mapping) and data and not asks_for_table(settings) and not settings.columns:
+        matrices = dict(data)
+    elif isinstance(data, list | tuple) and data and all(map(_is_matrix, data)):
+        matrices = dict(enumerate(data, 1))
+    else:
+        return None
+    squares = []
+    for rater, matrix in matrices.items():
+        with of_rater(str(rater)):
+            squares.append(_square_of_rater(matrix, settings))
+        require_stack(len(matrices), len(squares[-1].labels))
+    return Stack(tuple(map(str, matrices)), squares, "a matrix for each")
+
+
+def _is_matrix(item: Any) -> bool:
+    if isinstance(item, list | tuple):
+        return bool(item) and isinstance(item[0], list | tuple | np.ndarray)
+    return hasattr(item, "ids") or getattr(item, "ndim", None) == 2
+
+
+def _square_of_rater(matrix: "Data", settings: Input) -> Square:
+    frame = _as_frame(matrix, settings)
+    content = _square(unwrap(matrix), ()) if frame is None else read_grid(grid_of_frame(frame), settings)
+    if not isinstance(content, Square):
+        raise InputError("one matrix or one list of pairs is needed for each rater.")
+    return content
+
+
 def _as_frame(data: Any, settings: Input) -> "pd.DataFrame | None":
     """Return the data as a DataFrame if its columns are to be given roles."""
     if getattr(data, "ndim", 2) != 2 or hasattr(data, "ids"):
         return None
     names_columns = bool(settings.columns or settings.id) or settings.kind in ("long", "pairs")
+    names_columns = names_columns or bool(settings.rater) or _is_headed_as_stack(data, settings)
     if hasattr(data, "dims") and (names_columns or asks_for_table(settings)):
         data = data.to_pandas()
     if not hasattr(data, "iloc"):
@@ -100,6 +142,14 @@ def _as_frame(data: Any, settings: Input) -> "pd.DataFrame | None":
     return None if is_plain and not names_columns else frame
 
 
+def _is_headed_as_stack(data: Any, settings: Input) -> bool:
+    """Tell whether a DataFrame, even one of numbers alone, may hold raters, since it is no square matrix."""
+    if not hasattr(data, "iloc") or asks_for_table(settings) or set(data.index) == set(data.columns):
+        return False
+    names = [str(name) for name in (*data.index.names, *data.columns)]
+    return headed_column(names) is not None or bool(pairs_in(dict(enumerate(names))))
+
+
 def _holds_no_words(frame: "pd.DataFrame") -> bool:
     return not any(isinstance(cell, str) for cell in frame.iloc[:, 0])
 
@@ -111,6 +161,12 @@ def table_of(table: "Data", labels: Sequence[str] = ()) -> Parsed:
 
 def labels_of_axes(data: Any) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Return the labels of the rows and of the columns, which are empty where the data have none."""
+    rows, columns, *_ = _labels_of_each_axis(data)
+    return rows, columns
+
+
+def _labels_of_each_axis(data: Any) -> list[tuple[str, ...]]:
+    """Return the labels of three axes or more."""
     axes: list[Iterable[object]] = []
     if hasattr(data, "ids"):  # scikit-bio
         axes = [data.ids, data.ids]
@@ -118,8 +174,7 @@ def labels_of_axes(data: Any) -> tuple[tuple[str, ...], tuple[str, ...]]:
         axes = [data[name].to_numpy() if name in data.coords else () for name in data.dims]
     elif hasattr(data, "iloc"):  # pandas
         axes = [() if has_default_labels(axis) else axis for axis in data.axes]
-    rows, columns, *_ = (tuple(map(str, axis)) for axis in [*axes, (), ()])
-    return rows, columns
+    return [tuple(map(str, axis)) for axis in [*axes, (), (), ()]]
 
 
 def unwrap(data: Any) -> Labelled:

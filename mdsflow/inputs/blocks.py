@@ -36,13 +36,12 @@ def read_blocks(grid: Grid, settings: Input) -> Stack | None:
     opening = list(islice(parts, 2))
     if len(opening) < 2:
         return None
-    if settings.labels is None and _have_no_labels(opening, grid):
-        settings = replace(settings, labels="none")
+    lack_row_labels = settings.labels is None and _lack_row_labels(opening, grid)
     blocks: list[_Block] = []
     for part in chain(opening, parts):
         try:
             with of_rater(_title(part, grid) or str(len(blocks) + 1)):
-                blocks.append(_read_block(part, grid, settings))
+                blocks.append(_read_block(part, grid, settings, lacks_row_labels=lack_row_labels))
         except InputError:
             if len(blocks) < (1 if settings.is_stack else 2):
                 return None
@@ -61,12 +60,16 @@ def read_blocks(grid: Grid, settings: Input) -> Stack | None:
     return Stack(raters, [block.square for block in blocks], "stacked matrices")
 
 
-def _have_no_labels(parts: list[list[Record]], grid: Grid) -> bool:
-    """Tell whether two matrices hold numbers alone and differ in their first columns, which labels would not."""
-    if any(is_word(cell, grid.decimal) for part in parts for _, cells in part for cell in cells):
+def _lack_row_labels(parts: list[list[Record]], grid: Grid) -> bool:
+    """Tell whether the rows of two matrices open with different numbers, which as labels they would not."""
+    first, second = ({cells[0] for _, cells in part if not _is_text(cells, grid)} for part in parts)
+    if any(is_word(cell, grid.decimal) or not cell for cell in first | second):
         return False
-    first, second = ({cells[0] for _, cells in part} for part in parts)
     return not (first <= second or second <= first)
+
+
+def _is_text(cells: list[str], grid: Grid) -> bool:
+    return all(is_word(cell, grid.decimal) for cell in cells if cell)
 
 
 def _parts(grid: Grid) -> Iterator[list[Record]]:
@@ -77,7 +80,7 @@ def _parts(grid: Grid) -> Iterator[list[Record]]:
     width = 0
     for line, cells in grid.records():
         filled = list(filter(None, cells))
-        is_text = all(is_word(cell, grid.decimal) for cell in filled)
+        is_text = _is_text(cells, grid)
         if has_numbers:
             follows_gap = line > part[-1][0] + 1
             is_empty_row = len(filled) == 1 and (filled[0] in texts or _lacks_last_label(part, grid))  # of a triangle
@@ -126,15 +129,17 @@ def _title(part: list[Record], grid: Grid) -> str:
     return texts[-1] if texts else ""
 
 
-def _read_block(part: list[Record], grid: Grid, settings: Input) -> _Block:
+def _read_block(part: list[Record], grid: Grid, settings: Input, *, lacks_row_labels: bool) -> _Block:
     title = _title(part, grid)
     titles = [place for place, (_, cells) in enumerate(part) if " ".join(filter(None, cells)).lstrip("# ") == title]
     body = GridPart(part[titles[0] + 1 :] if title else part, grid)
+    _, header = body.head[0]
+    if lacks_row_labels:
+        settings = replace(settings, labels="header" if _is_text(header, grid) else "none")
     has_names = any(is_word(cells[0], grid.decimal) for _, cells in body.head)  # or a count may be a triangle's tip
     n = declared_size(body) if settings.labels is None and has_names else None
     square = read_matrix(body.rows(), settings) if n is None else read_phylip(body, n)
     require_labels(square.labels)
-    _, header = body.head[0]
     if not title and square.columns and header[0] not in square.labels:
         title = header[0]
     return _Block(title, square)

@@ -125,7 +125,7 @@ def _as_asked(content: Content, settings: Input) -> Content:
         if asks_for_table(settings):
             raise InputError("this is a stack of matrices, and a `distance` is for a table. Leave it out.")
         if len(content.raters) > 1:
-            raise InputError("it holds several raters, who cannot be mapped together. Map one at a time.")
+            return content
         content = content.squares[0]
     elif settings.rater:
         raise InputError("`rater` names a column of raters, and these data have none. Leave it out.")

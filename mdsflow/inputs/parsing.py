@@ -41,6 +41,15 @@ class ParsedTable(NamedTuple):
 
 def parse_square(square: Square, settings: Input) -> tuple[Parsed, list[str]]:
     """Return a matrix's condensed values, and notes on what was done to get them."""
+    parsed, notes = condense_square(square, settings)
+    if parsed.kind == "similarities":
+        return parsed, notes
+    parsed, negative_notes = without_negatives(parsed, settings)
+    return parsed, notes + negative_notes
+
+
+def condense_square(square: Square, settings: Input) -> tuple[Parsed, list[str]]:
+    """Do all of `parse_square` but what it does about negative dissimilarities."""
     require_labels(square.labels)
     if settings.greatest is not None:  # which only similarities have
         settings = replace(settings, kind="similarities")
@@ -86,8 +95,6 @@ def parse_square(square: Square, settings: Input) -> tuple[Parsed, list[str]]:
     else:
         parsed = Parsed("dissimilarities", labels, condensed)
         notes += _check_diagonal(diagonal, parsed, settings, may_be_table=may_be_table)
-        parsed, negative_notes = without_negatives(parsed, settings)
-        notes += negative_notes
     if header_differs:
         notes.append("labels from the rows, as the header differs")
     return parsed, notes
@@ -123,7 +130,7 @@ def parse_table(table: Table, settings: Input) -> ParsedTable:
 
 def without_negatives(parsed: Parsed, settings: Input) -> tuple[Parsed, list[str]]:
     """Refuse negative dissimilarities, unless `negatives` says what to do with them."""
-    if not np.fmin.reduce(parsed.values, initial=0) < 0:
+    if not np.fmin.reduce(parsed.values, axis=None, initial=0) < 0:
         return parsed, []
     negative = (parsed.values < 0) & np.isfinite(parsed.values)
     count = np.count_nonzero(negative)

@@ -14,7 +14,7 @@ from mdsflow.core.limits import require_memory, require_objects, require_stack
 from mdsflow.core.types import Array, Parsed
 from mdsflow.core.wording import counted
 from mdsflow.inputs.labels import near_spellings, numbered, one_spelling, positions_kept
-from mdsflow.inputs.parsing import parse_square, without_negatives
+from mdsflow.inputs.parsing import condense_square, without_negatives
 from mdsflow.inputs.shapes import Square, Stack
 
 BYTES_PER_VALUE = 32  # a pair's two cells as they were read, its value, and its dissimilarity
@@ -110,7 +110,7 @@ def _require_one_spelling(labels: Sequence[str], squares: Sequence[Square]) -> N
 
 def _parse_rater(square: Square, settings: Input, excluded: set[str]) -> tuple[Parsed, list[str]]:
     own_settings = replace(settings, exclude=tuple(excluded.intersection(square.labels)))
-    parsed, notes = parse_square(square, own_settings)
+    parsed, notes = condense_square(square, own_settings)
     if np.isnan(parsed.values).all():
         raise InputError("no pair has a value. Take this rater out of the data.")
     if parsed.kind == "dissimilarities" and not settings.negatives:
