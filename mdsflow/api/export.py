@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 # The files that only some exports of one run have. Those of an earlier export would not go with the new ones.
 _TEST_FILES = [f"{name}.csv" for name in ("permanova", "pairwise", "dispersion", "spread", "anosim", "simper")]
+_RATER_FILES = ["raters.csv", *(f"rater_{name}.{kind}" for name in ("stress", "weights") for kind in FORMATS)]
 _FURTHER_MAPS = [f"{name}.{kind}" for name in ("map_axes", "map_2d") for kind in FORMATS]
 
 
@@ -86,6 +87,7 @@ def export_names(definition: RunDefinition) -> list[str]:
         tables.append("species")
     figures = [*(CHOICE_FIGURES if definition.sweep.select else ["scree"]), "map", "shepard", "object_stress"]
     return [
+        *(_RATER_FILES if definition.data.snapshot.parsed.raters else []),
         *(f"{name}.csv" for name in tables),
         *(f"{name}.{kind}" for name in figures for kind in FORMATS),
         *(_TEST_FILES if definition.group_tests else []),
@@ -131,4 +133,4 @@ def export_result(
     summary = {"id": result.attrs.get("id"), "name": title, "exported_dimensions": exported, **summary_of(result)}
     summary |= {"tests": tests_summary(result), "figure": settings.stated()}
     files["summary.json"] = json.dumps(summary, indent=1)  # last, so that it marks a whole export
-    return folder.write(files, outdated=[*_TEST_FILES, *_FURTHER_MAPS])
+    return folder.write(files, outdated=[*_TEST_FILES, *_RATER_FILES, *_FURTHER_MAPS])

@@ -32,6 +32,7 @@ def plot(
     figure
         One of `map`, `scree`, `evidence`, `held_out`, `shepard` and `object_stress`. Above 2 dimensions
         there are also `map_axes`, with every pair of axes, and `map_2d`, the best fit in 2.
+        A stack has `rater_stress`, and under `indscal` also `rater_weights`.
     ellipses
         Short for an `outline` of `ellipse`, or of `none`.
     **settings

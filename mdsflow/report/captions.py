@@ -8,6 +8,7 @@ from mdsflow.report.colouring import has_legend
 from mdsflow.report.columns import Column
 from mdsflow.report.group_tests import permanova_note
 from mdsflow.report.outlines import FEWEST_IN_ELLIPSE
+from mdsflow.results.stacks import is_indscal
 from mdsflow.results.variables import delivered_stress
 
 if TYPE_CHECKING:
@@ -16,12 +17,16 @@ if TYPE_CHECKING:
 
 def method_name(result: "xr.Dataset") -> str:
     """Return what the axes are called."""
+    if is_indscal(result):
+        return "INDSCAL"
     return "NMDS" if result.attrs["model"] == "ordinal" else "MDS"
 
 
 def heading(result: "xr.Dataset", t: int) -> str:
     """Return the kind of map, its dimensionality and its stress. A plane of a larger map fits worse than that."""
     whose = " of all objects" if "full_map" in result else ""
+    if is_indscal(result):
+        whose = " of the raters"
     return _heading(result, t, f"stress{whose} {delivered_stress(result, t):.3f}")
 
 

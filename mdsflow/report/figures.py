@@ -16,16 +16,20 @@ from mdsflow.report.goodness_of_fit import object_stress_figure, shepard_figure
 from mdsflow.report.map_content import MapContent
 from mdsflow.report.map_frame import framed_map
 from mdsflow.report.maps import frame_of
+from mdsflow.report.raters import rater_stress_figure, rater_weights_figure
 from mdsflow.report.scree import CHOICE_FIGURES, choice_figures
 from mdsflow.report.text import valid_text, with_safe_titles
 from mdsflow.report.theme import Spec
 from mdsflow.results.figure_settings import shown_dimensions
+from mdsflow.results.stacks import is_indscal, is_stack
 
 if TYPE_CHECKING:
     import xarray as xr
 
 FORMATS = ("svg", "pdf", "png")
 MAP_FIGURES = ("map", "map_axes", "map_2d")
+
+_FIT_FIGURES = {"shepard": shepard_figure, "object_stress": object_stress_figure, "rater_stress": rater_stress_figure}
 
 
 @dataclass(frozen=True, repr=False)
@@ -72,7 +76,7 @@ class Figure:
         return self.render("svg").decode()
 
     def __repr__(self) -> str:
-        frame = frame_of(self.spec)
+        frame = self.spec["concat"][0] if "concat" in self.spec else frame_of(self.spec)
         return f"<Figure, {frame['width']} by {frame['height']}>"
 
 
@@ -103,7 +107,10 @@ def figure_names(result: "xr.Dataset", t: int) -> list[str]:
         maps.append("map_axes")
         if 2 in result["dimensions"]:
             maps.append("map_2d")
-    return [*choice_figures(result), *maps, "shepard", "object_stress"]
+    of_raters = ["rater_stress"] if is_stack(result) else []
+    if is_indscal(result) and t > 1:
+        of_raters.append("rater_weights")
+    return [*choice_figures(result), *maps, "shepard", "object_stress", *of_raters]
 
 
 def figure_of(result: "xr.Dataset", name: str, settings: FigureSettings, width: int | None = None) -> Figure:
@@ -115,6 +122,8 @@ def figure_of(result: "xr.Dataset", name: str, settings: FigureSettings, width: 
     names = figure_names(result, t)
     if name in MAP_FIGURES and name not in names:
         raise InputError(f"{quoted([name])} goes with a map in 3 or more `dimensions`, and `map_2d` needs a fit in 2.")
+    if name == "rater_weights" and name not in names:
+        raise InputError(f"{quoted([name])} needs `combine: indscal`, and a map in 2 or more `dimensions`.")
     if name not in names:
         raise InputError(f"this result has no figure {quoted([name])}. {suggestion(name, names)}")
 
@@ -123,10 +132,10 @@ def figure_of(result: "xr.Dataset", name: str, settings: FigureSettings, width: 
     elif name in CHOICE_FIGURES:
         spec = choice_figures(result)[name](result)
     else:
-        spec = shepard_figure(result, [t]) if name == "shepard" else object_stress_figure(result, [t])
+        spec = rater_weights_figure(result, t, width) if name == "rater_weights" else _FIT_FIGURES[name](result, [t])
         lines = list(filter(None, [doubt_about(result, t), fit_heading(result, t)]))
         spec["title"] = {"text": lines, "fontSize": 12, "fontWeight": "normal", "anchor": "start", "frame": "group"}
-    if width and name not in MAP_FIGURES:
+    if width and name not in (*MAP_FIGURES, "rater_weights"):
         spec["width"] = width
     return Figure(json.loads(json.dumps(spec)))  # plain JSON, which shares no part with the theme
 

@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from mdsflow.core.types import Array
 from mdsflow.report.text import shortened
 from mdsflow.report.theme import BLUE, VERMILION, Spec, chart, inline_data, parameters, quantitative, rounded
+from mdsflow.results.stacks import is_stack
 from mdsflow.results.variables import labels_of
 
 if TYPE_CHECKING:
@@ -44,6 +46,7 @@ def shepard_figure(result: "xr.Dataset", views: Sequence[int]) -> Spec:
         "mark": {"type": "line", "color": VERMILION, "interpolate": interpolation},
         "encoding": {"y": quantitative("disparity", "Distance in the map"), "order": {"field": "rank"}},
     }
+    title = "Mean dissimilarity" if is_stack(result) else "Dissimilarity"
     return chart(
         width=420,
         height=320,
@@ -53,33 +56,39 @@ def shepard_figure(result: "xr.Dataset", views: Sequence[int]) -> Spec:
             {"calculate": "datum.distances[view]", "as": "distance"},
             {"calculate": "datum.disparities[view]", "as": "disparity"},
         ],
-        encoding={"x": quantitative("delta", "Dissimilarity", scale={"zero": False}, axis={"tickCount": 6})},
+        encoding={"x": quantitative("delta", title, scale={"zero": False}, axis={"tickCount": 6})},
         layer=[dots, curve],
     )
 
 
 def object_stress_figure(result: "xr.Dataset", views: Sequence[int]) -> Spec:
     """Return the objects with the largest shares of the squared residuals, worst first."""
-    labels = labels_of(result)
+    shares = result["object_stress"].sel(dimensions=list(views)).to_numpy()
+    across = quantitative("share", "Share of stress", axis={"format": "~%", "tickCount": 5})
+    tooltip = [{"field": "label", "title": "object"}, quantitative("share", format=".1%")]
+    return bar_figure(labels_of(result), shares, MOST_BARS, across, tooltip)
+
+
+def bar_figure(labels: Sequence[str], values: Array, most: int, across: Spec, tooltip: list[Spec]) -> Spec:
+    """Return a bar for each of the largest values, of which each view has a row. `across` names their field."""
     bars: list[Spec] = []
-    for view, t in enumerate(views):
-        shares = result["object_stress"].sel(dimensions=t).to_numpy()
-        for worst in np.argsort(-shares, kind="stable")[:MOST_BARS]:
-            share = round(float(shares[worst]), 6)
-            bars.append({"bar": len(bars), "view": view, "label": labels[worst], "share": share})
+    for view, of_view in enumerate(values):
+        for worst in np.argsort(-of_view, kind="stable")[:most]:
+            value = round(float(of_view[worst]), 6)
+            bars.append({"bar": len(bars), "view": view, "label": labels[worst], across["field"]: value})
 
     axis_labels = [shortened(bar["label"], _LABEL_LIMIT) for bar in bars]
     axis = {"labelExpr": "axisLabels[datum.value]", "labelLimit": 0, "ticks": False, "labelPadding": 6}
     return chart(
         width=360,
-        height=_BAR_STEP * min(len(labels), MOST_BARS),
+        height=_BAR_STEP * min(len(labels), most),
         data={"values": bars},
         params=parameters({"view": 0, "axisLabels": axis_labels}),
         transform=[{"filter": "datum.view == view"}],
         mark={"type": "bar", "color": BLUE, "height": {"band": 0.7}},
         encoding={
             "y": {"field": "bar", "type": "ordinal", "title": None, "axis": axis},
-            "x": quantitative("share", "Share of stress", axis={"format": "~%", "tickCount": 5}),
-            "tooltip": [{"field": "label", "title": "object"}, quantitative("share", format=".1%")],
+            "x": across,
+            "tooltip": tooltip,
         },
     )

@@ -4,12 +4,13 @@ import json
 from typing import TYPE_CHECKING
 
 from mdsflow.core.condensed import pair_count
-from mdsflow.core.wording import as_range, in_dimensions
+from mdsflow.core.wording import as_range, counted, in_dimensions
 from mdsflow.distances.catalogue import DISTANCES
 from mdsflow.distances.description import describe_recipe
 from mdsflow.report.choice_methods import choice_sentences
 from mdsflow.report.group_tests import tests_sentences
 from mdsflow.results.origin import recipe_in
+from mdsflow.results.stacks import is_indscal, is_stack
 from mdsflow.results.tables import variables_frame
 from mdsflow.results.variables import delivered_stress, object_count
 from mdsflow.stats.permutations import PERMUTATIONS
@@ -38,6 +39,8 @@ def methods_paragraph(result: "xr.Dataset", t: int) -> str:
     missing = pair_count(result.sizes["object"]) - result.attrs["pairs"]
     if missing and "full_map" in result:
         sentences.append(f"Missing pairs, of which the sample had {missing:,}, were left out of the fit.")
+    elif missing and is_stack(result):
+        sentences.append(f"The {missing:,} pairs for which no rater's value counted were left out of the fit.")
     elif missing:
         sentences.append(f"The {missing:,} missing pairs were left out of the fit.")
     if "verdict" in result.attrs:
@@ -54,7 +57,16 @@ def _model(result: "xr.Dataset") -> str:
     model = _MODELS[attrs["model"]].format(ties=attrs["ties"])
     version = json.loads(attrs.get("versions", "{}")).get("mdsflow", "")
     stress = "weighted stress-1" if attrs["weighted"] else "stress-1"
-    return f"{_dissimilarities(result)} were mapped by {model} in mdsflow {version}, minimising Kruskal's {stress}."
+    subject = _dissimilarities(result)
+    if is_indscal(result):
+        return (
+            f"{subject}, from {counted(result.sizes['rater'], 'rater')}, were mapped by {model} in mdsflow {version}. "
+            "The raters shared one map, and each had a weight on every axis and a regression of their own (INDSCAL). "
+            f"The fit minimised the root mean square of their Kruskal's {stress}, and the axes were not rotated."
+        )
+    if is_stack(result):
+        subject += f", averaged over {counted(result.sizes['rater'], 'rater')},"
+    return f"{subject} were mapped by {model} in mdsflow {version}, minimising Kruskal's {stress}."
 
 
 def _dissimilarities(result: "xr.Dataset") -> str:
@@ -70,6 +82,8 @@ def _starts(result: "xr.Dataset") -> str:
     starts = "classical scaling" if result.attrs["first_start"] == "classical" else "a given configuration"
     if result.sizes["start"] > 1:
         starts += f" and {result.sizes['start'] - 1:,} random starts (seed {result.attrs['seed']})"
+    if is_indscal(result):
+        starts += ", each first fitted to the raters' mean"
     return f"Maps were fitted in {swept} from {starts}."
 
 
@@ -95,6 +109,9 @@ def _shown_map(result: "xr.Dataset", t: int) -> list[str]:
         sentences.append(f"{described}, and {found}.")
     if t > 2:
         sentences.append(f"It is drawn two axes at a time, and its stress is that of all {t} together.")
+    if is_stack(result):
+        own = result["rater_stress"].sel(dimensions=t)
+        sentences.append(f"The raters' own stresses ran from {float(own.min()):.4f} to {float(own.max()):.4f}.")
     if t > 2 and 2 in result["dimensions"]:
         sentences.append(f"The best map in 2 dimensions had a stress of {_stress(result, 2)}.")
     return sentences

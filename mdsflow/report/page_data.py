@@ -12,10 +12,12 @@ from mdsflow.report.map_content import MapContent
 from mdsflow.report.maps import map_figure
 from mdsflow.report.methods import methods_paragraph
 from mdsflow.report.outlines import usual_outline
+from mdsflow.report.raters import rater_stress_figure, rater_weights_figure
 from mdsflow.report.scree import choice_figures
 from mdsflow.report.text import valid_text
 from mdsflow.report.theme import Spec
 from mdsflow.results.figure_settings import MOST_SHAPES, figure_settings
+from mdsflow.results.stacks import is_indscal, is_stack
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -30,6 +32,10 @@ def script_data(result: "xr.Dataset", settings: FigureSettings) -> Spec:
     figures["map"] = map_figure(content)
     figures["shepard"] = shepard_figure(result, views)
     figures["object_stress"] = object_stress_figure(result, views)
+    if is_stack(result):
+        figures["rater_stress"] = rater_stress_figure(result, views)
+    if is_indscal(result):
+        figures |= {f"rater_weights_{t}": rater_weights_figure(result, t) | {"columns": 1} for t in views if t > 1}
     shown = {
         "figures": figures,
         "views": views,

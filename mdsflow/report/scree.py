@@ -20,6 +20,7 @@ from mdsflow.report.theme import (
     quantitative,
     rounded,
 )
+from mdsflow.results.stacks import is_indscal
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -62,7 +63,8 @@ def scree_figure(result: "xr.Dataset") -> Spec:
     x = _dimension_axis(dimensions)
     if any(doubts):
         x["title"] = f"Dimensions (hollow: {' or '.join(sorted(set(doubts) - {''}))})"
-    y = quantitative("stress", "Stress of the sample" if "full_map" in result else "Stress")
+    title = "Stress of the sample" if "full_map" in result else "Stress"
+    y = quantitative("stress", "Stress over the raters" if is_indscal(result) else title)
     return chart(_WIDTH, _HEIGHT, encoding={"x": x, "y": y}, layer=layers)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from mdsflow.core.records import TermRow, TestsSummary
 from mdsflow.core.types import Array
+from mdsflow.results.stacks import is_indscal, is_stack
 from mdsflow.results.summary import summary_of
 from mdsflow.results.variables import all_labels, labels_of, whole_map
 
@@ -42,6 +43,8 @@ def tables_of(result: "xr.Dataset", t: int) -> "dict[str, pd.DataFrame]":
         tables["variables"] = variables_frame(result, t).assign(method="envfit") if t else _empty_frame("variable")
     if "species_position" in result:
         tables["species"] = _species_frame(result, t)
+    if is_stack(result):
+        tables["raters"] = raters_frame(result, t) if t else _empty_frame("rater", ["stress"])
     if "worst_first" in result:
         tables["worst_pairs"] = worst_pairs_frame(result, t) if t else _empty_frame("first", _PAIR_COLUMNS[1:])
     return tables | {name: frame.set_index("term") for name, frame in tests_tables(result).items()}
@@ -85,6 +88,17 @@ def worst_pairs_frame(result: "xr.Dataset", t: int) -> "pd.DataFrame":
 
     columns = {name: result[f"worst_{name}"].sel(dimensions=t).to_numpy().tolist() for name in _PAIR_COLUMNS}
     return pd.DataFrame(columns).set_index("first")
+
+
+def raters_frame(result: "xr.Dataset", t: int) -> "pd.DataFrame":
+    """Return each rater's stress against the best map in t dimensions, and under INDSCAL their weight on each axis."""
+    import pandas as pd
+
+    columns = {"stress": result["rater_stress"].sel(dimensions=t).to_numpy()}
+    if is_indscal(result):
+        weights = result["rater_weight"].sel(dimensions=t).to_numpy()
+        columns |= {f"weight{axis + 1}": weights[:, axis] for axis in range(t)}
+    return pd.DataFrame(columns, pd.Index(labels_of(result, "rater"), name="rater"))
 
 
 def variables_frame(result: "xr.Dataset", t: int) -> "pd.DataFrame":

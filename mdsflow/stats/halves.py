@@ -23,11 +23,11 @@ LEAST_VARIABLES = 7  # with fewer, the default sweep reaches an exact fit, and a
 DOMINANT_VARIABLES = 3
 DOMINANT_CORRELATION = 0.98  # of their distances' ranks with those of the whole table, both shuffled
 _SHUFFLED_VARIABLES = 1_000
-_LEAST_OBJECTS = 6  # fewer leave next to nothing once each object's remoteness is removed
+LEAST_OBJECTS = 6  # fewer leave next to nothing once each object's remoteness is removed
 _SPREAD_JITTER = 0.1  # variables within about 10% in spread change partners from split to split
 _CLOSED_VARIANCE = 0.01  # of the totals, as a share of what independent variables would give them
 _FARTHEST = 10.0  # median distances; an outlier beyond would swamp the rest, and a cap of 5 let uneven noise through
-_TRIAL_SPLITS = 5  # of which all but one must leave objects enough
+TRIAL_SPLITS = 5  # of which all but one must leave objects enough
 
 
 class SplitTable(NamedTuple):
@@ -55,11 +55,17 @@ class Halves(NamedTuple):
     """The two halves' dissimilarities, among the objects that both can place."""
 
     pairs: ObjectPairs
-    deltas: list[Array]
+    deltas: list[Array]  # NaN where none of a half's raters judged a pair
 
     @property
     def objects(self) -> int:
         return self.pairs.objects
+
+    def in_common(self) -> "Halves":
+        """Return the halves on the pairs that both have."""
+        known = ~np.isnan(self.deltas[0] + self.deltas[1])
+        pairs = ObjectPairs(self.objects, self.pairs.i[known], self.pairs.j[known])
+        return Halves(pairs, [delta[known] for delta in self.deltas])
 
 
 def split_table_of(source: PairSource) -> SplitTable | None:
@@ -72,7 +78,7 @@ def split_table_of(source: PairSource) -> SplitTable | None:
     if cells is None:
         return None
     varying = np.flatnonzero(np.fmax.reduce(cells.values) > np.fmin.reduce(cells.values))
-    if varying.size < LEAST_VARIABLES or len(cells.values) < _LEAST_OBJECTS:
+    if varying.size < LEAST_VARIABLES or len(cells.values) < LEAST_OBJECTS:
         return None
     spread = np.nanstd(cells.values[:, varying], axis=0)
     order = np.argsort(-spread, kind="stable")
@@ -111,10 +117,11 @@ def shared_signal(halves: Halves) -> float:
 
     Remoteness is removed from the squares, where the noise of two objects adds up, and so it goes entirely.
     """
+    halves = halves.in_common()
     relative = (delta / np.median(delta[delta > 0]) for delta in halves.deltas)
     squares = (np.square(np.minimum(delta, _FARTHEST)) for delta in relative)
     first, second = (unit_length(mid_ranks(less_remoteness(square, halves.pairs))) for square in squares)
-    degrees_of_freedom = halves.objects * (halves.objects - 3) / 2
+    degrees_of_freedom = halves.pairs.i.size - halves.objects
     return float(first @ second * np.sqrt(degrees_of_freedom))
 
 
@@ -146,7 +153,7 @@ def _splits_succeed(table: SplitTable) -> bool:
     """Tell whether halves can place the objects. In a very sparse table they leave nearly all empty."""
     rng = np.random.default_rng(0)
     sample = shuffling_sample(table, SPLIT_OBJECTS, seed=0)
-    return sum(split(sample, rng) is None for _ in range(_TRIAL_SPLITS)) <= 1
+    return sum(split(sample, rng) is None for _ in range(TRIAL_SPLITS)) <= 1
 
 
 def _common_total(values: Array) -> float | None:
@@ -170,7 +177,7 @@ def _distances(parts: list[SplitTable]) -> tuple[ObjectPairs, list[Array]] | Non
     """
     filled = np.all([_filled_rows(part) for part in parts], axis=0)
     n = int(filled.sum())
-    if n < _LEAST_OBJECTS:
+    if n < LEAST_OBJECTS:
         return None
     with np.errstate(all="ignore"):
         deltas = [part.measure(_closed(part.values[filled], part.total), part.columns) for part in parts]
@@ -178,7 +185,7 @@ def _distances(parts: list[SplitTable]) -> tuple[ObjectPairs, list[Array]] | Non
     pairs = pairs_of(n)
     if not all(np.isfinite(delta).all() for delta in deltas):
         placed = np.flatnonzero(np.all([sum_by_object(np.isfinite(delta), pairs) > 0 for delta in deltas], axis=0))
-        if placed.size < _LEAST_OBJECTS:
+        if placed.size < LEAST_OBJECTS:
             return None
         deltas = [_gaps_filled(among(delta, placed, n)) for delta in deltas]
         pairs = pairs_of(placed.size)

@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdsflow.core.condensed import pair_count
 from mdsflow.core.types import Array
 
 _ROUNDING = 1e-6  # centred ranks shorter than this are rounding error
 
 
 class ObjectPairs(NamedTuple):
-    """The two objects of each pair, in condensed order."""
+    """The two objects of each pair, in condensed order. Some pairs may be left out."""
 
     objects: int
     i: Array
@@ -44,7 +45,10 @@ def less_remoteness(values: Array, pairs: ObjectPairs) -> Array:
     A noisy object is remote in both halves, which says nothing about which objects are alike.
     """
     values = values - values.mean()
-    remoteness = sum_by_object(values, pairs) / (pairs.objects - 2)
+    partners: int | Array = pairs.objects - 1
+    if values.size < pair_count(pairs.objects):
+        partners = sum_by_object(np.ones(values.size), pairs)
+    remoteness = sum_by_object(values, pairs) / (partners - 1)
     return values - remoteness[pairs.i] - remoteness[pairs.j]
 
 

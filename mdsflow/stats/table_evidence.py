@@ -1,12 +1,14 @@
 """The extra fits that `table_rule` judges a table by. Each is a pure function of its arguments."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from mdsflow.core.evidence import LOOSE_TOLERANCE
-from mdsflow.core.types import Array, Dissimilarities, Method
+from mdsflow.core.types import Array, Dissimilarities, Method, Model
 from mdsflow.solver.problem import Problem, fit, prepare
 from mdsflow.stats import halves
-from mdsflow.stats.halves import SplitTable
+from mdsflow.stats.halves import Halves, SplitTable
 from mdsflow.stats.pair_ranks import ObjectPairs, centred_ranks
 from mdsflow.stats.sampling import Stream, random_numbers
 from mdsflow.stats.table_rule import Splits
@@ -22,17 +24,23 @@ def split_once(table: SplitTable, most: int, item: int, seed: int, stop: Array) 
     The maps are ordinal whatever the run's model, which keeps one calibration true for all models.
     """
     rng = random_numbers(seed, Stream.SPLIT, item)
-    agreement, own_agreement, replication = np.full((3, most), np.nan)
     parts = halves.split(halves.sampled(table, halves.SPLIT_OBJECTS, rng), rng)
+    return compare_halves(parts, most, "ordinal", rng, stop)
+
+
+def compare_halves(parts: Halves | None, most: int, model: Model, rng: np.random.Generator, stop: Array) -> Splits:
+    """Map each half in 1 to `most` dimensions, and hold its map against the other's map and dissimilarities."""
+    agreement, own_agreement, replication = np.full((3, most), np.nan)
     if parts is None:
         return Splits(agreement, own_agreement, replication, np.array(0.0))
 
-    method = Method("ordinal", "primary", int(rng.integers(1 << 31)), LOOSE_TOLERANCE)
+    method = Method(model, "primary", int(rng.integers(1 << 31)), LOOSE_TOLERANCE)
     problems = [prepare(Dissimilarities(delta, ("",) * parts.objects), method, stop) for delta in parts.deltas]
-    targets = [centred_ranks(delta, parts.pairs) for delta in parts.deltas]
+    pairs, deltas = parts.in_common()
+    targets = [centred_ranks(delta, pairs) for delta in deltas]
     for t in range(1, min(most, parts.objects - _SPARE_OBJECTS) + 1):
         maps = [_best_map(problem, t, stop) for problem in problems]
-        mapped = [centred_ranks(_squared_distances(points, parts.pairs), parts.pairs) for points in maps]
+        mapped = [centred_ranks(_squared_distances(points, pairs), pairs) for points in maps]
         agreement[t - 1] = (mapped[0] @ targets[1] + mapped[1] @ targets[0]) / 2
         own_agreement[t - 1] = (mapped[0] @ targets[0] + mapped[1] @ targets[1]) / 2
         replication[t - 1] = _least_canonical_correlation(*maps)
@@ -43,15 +51,22 @@ def permutation_test(sample: SplitTable, t: int, item: int, method: Method, stop
     """Return the stress and the halves' shared signal after a shuffle within variables. Item 0 is not shuffled.
 
     Stress alone is fooled when some objects are noisier than others, as shallow samples are: they
-    lie far from all the rest, and a map fits that well. The shared signal is not. Item 0
-    averages it over several splits, which steadies it and makes the test a little conservative.
+    lie far from all the rest, and a map fits that well. The shared signal is not.
     """
     rng = random_numbers(method.seed, Stream.TABLE_SHUFFLE, item)
     if item > 0:
         sample = halves.shuffled(sample, rng)
-    splits = [halves.split(sample, rng) for _ in range(1 if item > 0 else _OBSERVED_SPLITS)]
-    signals = [0.0 if parts is None else halves.shared_signal(parts) for parts in splits]
-    return quick_stress(halves.dissimilarities_of(sample), t, method, stop), float(np.mean(signals))
+    signal = mean_signal(lambda: halves.split(sample, rng), item)
+    return quick_stress(halves.dissimilarities_of(sample), t, method, stop), signal
+
+
+def mean_signal(split: Callable[[], Halves | None], item: int) -> float:
+    """Return the shared signal of one item of the test.
+
+    Item 0 averages it over several splits, which steadies it and makes the test a little conservative.
+    """
+    splits = [split() for _ in range(1 if item > 0 else _OBSERVED_SPLITS)]
+    return float(np.mean([0.0 if parts is None else halves.shared_signal(parts) for parts in splits]))
 
 
 def shuffled_distances(table: SplitTable, most_objects: int, item: int, seed: int) -> Dissimilarities | None:

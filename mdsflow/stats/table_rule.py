@@ -82,13 +82,16 @@ def score_terms(curves: Curves) -> Array:
     return np.vstack([np.zeros(WEIGHTS.size), np.cumsum(steps, axis=0)])
 
 
-def support_for(splits: Splits, variables: int, swept: Sequence[int], most_determined: int) -> Support:
+def support_for(
+    splits: Splits, variables: int | None, swept: Sequence[int], most_determined: int, weights: Array = WEIGHTS
+) -> Support:
     """Return the best guess among the swept dimensionalities, and how sure it is.
 
-    `most_determined` is the most dimensions that the whole table has pairs enough for.
+    `most_determined` is the most dimensions that the whole table has pairs enough for. Half of the
+    `variables` hold no more dimensions than they are many; halves of raters have no such limit, and give None.
     """
     curves = mean_curves(splits)
-    scores = score_terms(curves) @ WEIGHTS
+    scores = score_terms(curves) @ weights
     probability = np.exp(scores - scores.max())
     probability /= probability.sum()
     best = int(probability.argmax()) + 1
@@ -115,7 +118,9 @@ def support_for(splits: Splits, variables: int, swept: Sequence[int], most_deter
     )
 
 
-def _limit(best: int, curves: Curves, variables: int, swept: Sequence[int], most_determined: int) -> Limit | None:
+def _limit(
+    best: int, curves: Curves, variables: int | None, swept: Sequence[int], most_determined: int
+) -> Limit | None:
     """Return why a neighbour of the best guess is not judged, or not fitted to the whole table."""
     is_last = best == curves.agreement.size
     is_exact = is_last and curves.ends_exactly
@@ -123,7 +128,7 @@ def _limit(best: int, curves: Curves, variables: int, swept: Sequence[int], most
         return "end_of_sweep"
     if best > most_determined or (not is_exact and (is_last or best == most_determined)):
         return "too_few_pairs"
-    if best >= variables // 2:
+    if variables and best >= variables // 2:
         return "too_few_variables"
     neighbours = range(max(best - 1, 1), best + 1 if is_exact and best == swept[-1] else best + 2)
     if any(t not in swept for t in neighbours):

@@ -2,6 +2,7 @@
 
 const ZOOM_STEP = 1.5; // of each press of a button
 const RESIZE_DELAY = 150; // milliseconds
+const FIGURES_OF_A_VIEW = ["map", "shepard", "object_stress", "rater_stress"];
 const HALO = { "paint-order": "stroke", stroke: "#fff", "stroke-width": 3, "stroke-opacity": 0.8, "stroke-linejoin": "round" };
 
 const byId = (id) => document.getElementById(id);
@@ -39,6 +40,8 @@ async function draw(name) {
     map.fit(element.clientWidth);
     spec = map.specification();
     options.patch = (compiled) => map.withLabelLayout(compiled);
+  } else if (data.figures[name].concat) {
+    spec = structuredClone(data.figures[name]); // its labels are placed for its own size
   } else {
     spec = withParameters(structuredClone(data.figures[name]), { view: map.view });
     spec.width = element.clientWidth;
@@ -120,7 +123,7 @@ form.addEventListener("change", ({ target: { name } }) => {
   if (["view", "xAxis", "yAxis"].includes(name)) map.zoomed = null;
   if (name === "view") showView(data.defaults.axes);
   showOutline();
-  redraw(name === "view" ? ["map", "shepard", "object_stress"] : ["map"]);
+  redraw(name === "view" ? FIGURES_OF_A_VIEW.filter((figure) => figure in data.figures) : ["map"]);
 });
 controls.search.addEventListener("input", search);
 controls.zoomIn.addEventListener("click", () => map.zoomBy(ZOOM_STEP));
