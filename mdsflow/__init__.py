@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from mdsflow.api.plot import plot
     from mdsflow.api.procrustes import procrustes
     from mdsflow.api.read import read
+    from mdsflow.api.regions import regions
     from mdsflow.api.run import run
     from mdsflow.api.stress import stress
     from mdsflow.api.sweep import sweep
@@ -36,6 +37,7 @@ __all__ = [
     "plot",
     "procrustes",
     "read",
+    "regions",
     "run",
     "simper",
     "stress",
@@ -61,6 +63,7 @@ _MODULES = {
     "plot": "api.plot",
     "procrustes": "api.procrustes",
     "read": "api.read",
+    "regions": "api.regions",
     "run": "api.run",
     "simper": "api.group_tests",
     "stress": "api.stress",

@@ -29,7 +29,7 @@ def calls(monkeypatch):
         run=multiples_of_the_least_stress,
         columns=("multiple",),
         waits_for=("fit",),
-        given=lambda rows_of, dimensions: (rows_of("fit", *dimensions)["stress"],),
+        given=lambda schedule, dimensions: (schedule.rows("fit", *dimensions)["stress"],),
     )
     monkeypatch.setitem(KINDS, "multiples", kind)
     return calls

@@ -55,6 +55,7 @@ class Computation:
         from mdsflow.results.hints import with_hints
         from mdsflow.results.origin import with_input
         from mdsflow.results.raters import with_raters
+        from mdsflow.results.regions import with_regions
         from mdsflow.results.worst_pairs import with_worst_pairs
 
         data, sweep = self.definition.fitted, self.definition.sweep
@@ -69,6 +70,7 @@ class Computation:
                 result = with_full_maps(result, data.population, self.schedule, sweep.method)
             if sweep.select:
                 result = with_hints(with_choice(result, self.schedule, sweep, collapses), data.snapshot.parsed)
+            result = with_regions(result, self.schedule)
             if data.covariates:
                 result = with_metadata(result, data.covariates)
             if data.population and self.definition.data.covariates:

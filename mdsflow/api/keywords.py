@@ -168,6 +168,7 @@ class RunKeywords(TypedDict, total=False):
     rule: str | Sequence[str] | None
     threshold: float | Sequence[float] | None
     permutations: int | Sequence[int] | None
+    resamples: int | Sequence[int] | None
     store: str | Path | None
     export: str | Path | None
     reports: bool | None
@@ -188,6 +189,7 @@ class SweepKeywords(TypedDict, total=False):
     rule: str | None
     threshold: float | None
     permutations: int | None
+    resamples: int | None
     workers: int | None
     memory: int | str | None
     kind: str | None

@@ -76,6 +76,7 @@ def _disk_bytes(schedule: Schedule) -> int:
     """Estimate the snapshot, the new checkpoints and the result."""
     size = schedule.plan.size
     axes = sum(t * (starts + schedule.to_compute["fit"].get(t, 0)) for t, starts in schedule.plan.counts["fit"].items())
+    axes += 2 * size.resamples
     if size.population:
         return size.population_bytes + _FLOAT * (size.n * axes + size.population * sum(schedule.plan.counts["fit"]))
     return _FLOAT * (size.pairs + size.n * axes)

@@ -26,6 +26,7 @@ from mdsflow.config.values import (
     positive,
 )
 from mdsflow.core import limits
+from mdsflow.core.resampling import MOST_RESAMPLES
 from mdsflow.core.types import Combine, Method, Model, Ties
 
 YAML_SUFFIXES = (".yaml", ".yml")
@@ -99,6 +100,11 @@ class Sweep:
     )
     threshold: float = declare(0.2, positive(1), "The stress that the `threshold` rule asks for.")
     permutations: int = declare(99, integer(99, 99_999), "Shuffles in the test for structure.")
+    resamples: int | None = declare(
+        None,
+        integer(0, MOST_RESAMPLES),
+        "Draws of the variables or raters, for each object's region. Unset, 200 up to 300 objects if `select` is on.",
+    )
 
     @property
     def method(self) -> Method:

@@ -81,6 +81,10 @@ RATERS = {
     ),
     **_over("dimensions start rater component", start_rater_weight="The same for every start."),
 }
+REGIONS = _over(
+    "region object component other_component",
+    region_covariance="The 95% regions, as `mdsflow.regions` gives them, for each of the `region_dimensions`.",
+)
 CHOICE = {
     **_over(
         "dimensions fold", fold_error="One fold's error in predicting held-out ranks, as a share of their variance."
@@ -190,7 +194,7 @@ INPUT = {
         pair_value="A matrix's values in the same order, as they were read, if it was stepped across.",
     ),
 }
-VARIABLES = FITS | FULL | RATERS | CHOICE | EXPLANATION | GROUP_TESTS | INPUT
+VARIABLES = FITS | FULL | RATERS | REGIONS | CHOICE | EXPLANATION | GROUP_TESTS | INPUT
 
 
 def declared(values: Mapping[str, object]) -> dict[str, tuple[tuple[str, ...], object, dict[str, str]]]:

@@ -20,6 +20,9 @@ _ORDINAL_FIT_PAIR = 32  # of which 20 are pools that only an exact fit fills
 _METRIC_FIT_PAIR = 17
 _FIT_COORDINATE = 200  # the map, its gradient and the history of L-BFGS
 _RATER_WORKSPACE = 8_000  # whatever the number of objects
+_DRAWN_CELL = 33  # a drawn table, whether each cell is filled, and the copies that a distance makes
+_DRAWN_PAIR = 40  # the arrays of the longest formula, or a draw's δ once it is ranked
+_ALIGNING_COPIES = 6  # of the resamples' maps
 _LABEL = 200  # in the input, in the result and in its encoded form
 _FIT_ROW = 32  # a fit's stress, iterations and status
 
@@ -31,6 +34,8 @@ _PAIR_AND_AXIS = 15e-9
 _MANY_OBJECTS = 800  # from about here, a fit without weights does most of its search on a sample of the pairs
 _SHARE_FOR_MANY = 0.4  # of those times
 _PLACED_PAIR = 8e-9
+_RESAMPLE_OVERHEAD = 3e-4
+_DRAWN_PAIR_AND_UNIT = 1.5e-9
 _RATER = 5e-6  # under INDSCAL, in each dimension
 _RATER_PAIR = 1.5e-7
 
@@ -48,6 +53,8 @@ class ProblemSize(NamedTuple):
     maps: int = 0  # that are extended to them
     raters: int = 0  # of a stack
     is_indscal: bool = False
+    units: int = 0  # the variables or raters that a resample draws from
+    resamples: int = 0
 
 
 class MemoryEstimate(NamedTuple):
@@ -105,6 +112,13 @@ def memory_for(size: ProblemSize, dimensions: Sequence[int], starts: int) -> Mem
             per_fit=estimate.per_fit + weighted_raters * (estimate.per_fit + _RATER_WORKSPACE),
             result=estimate.result + _RESULT_COPIES * _FLOAT * weights,
         )
+    if size.resamples:
+        drawn = _FLOAT * pair_count(size.n) if size.raters else _DRAWN_CELL * size.n
+        refits = size.resamples * size.n * (max(dimensions) + 2)
+        estimate = estimate._replace(
+            per_fit=estimate.per_fit + size.units * drawn + pair_count(size.n) * _DRAWN_PAIR,
+            result=estimate.result + _ALIGNING_COPIES * _FLOAT * refits,
+        )
     if not size.population:
         return estimate
     refining = _FLOAT * sampled.REFINED_OBJECTS * sampled.REFINING_PARTNERS
@@ -126,6 +140,11 @@ def start_seconds(size: ProblemSize, t: int) -> float:
     if size.is_indscal:
         seconds += size.raters * t * (_RATER + _RATER_PAIR * size.pairs)
     return seconds
+
+
+def resample_seconds(size: ProblemSize, _t: int) -> float:
+    """Estimate one draw's dissimilarities and its refits, which together cost about as much as a start in two."""
+    return _RESAMPLE_OVERHEAD + pair_count(size.n) * size.units * _DRAWN_PAIR_AND_UNIT + start_seconds(size, 2)
 
 
 def attempt_seconds(size: ProblemSize, t: int, most_objects: int) -> float:

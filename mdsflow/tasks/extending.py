@@ -1,7 +1,7 @@
 """The tasks that take a sample's best maps to all objects. One block serves every dimensionality, to share its δ."""
 
 import math
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -13,13 +13,16 @@ from mdsflow.stats.best_start import best_start
 from mdsflow.stats.population import AnchorMap, Population, anchor_map, placed_block, refining_pairs
 from mdsflow.tasks.costs import ProblemSize, placing_seconds
 from mdsflow.tasks.job import Job
-from mdsflow.tasks.work import RowsOf, Task
+from mdsflow.tasks.work import Task
+
+if TYPE_CHECKING:
+    from mdsflow.tasks.schedule import Schedule
 
 
-def sample_map(rows_of: RowsOf, dimensions: list[int]) -> AnchorMap:
+def sample_map(schedule: "Schedule", dimensions: list[int]) -> AnchorMap:
     """Return the sample's best map in one dimensionality, with its regression."""
     (t,) = dimensions
-    fits, residuals = rows_of("fit", t), rows_of("residuals", t)
+    fits, residuals = schedule.rows("fit", t), schedule.rows("residuals", t)
     best = best_start(fits["stress"], fits["status"])
     points = fits["coordinates"][best]
     radius = radius_of(points)
@@ -28,9 +31,9 @@ def sample_map(rows_of: RowsOf, dimensions: list[int]) -> AnchorMap:
     return AnchorMap(points / radius, stress, delta, disparity / radius, limits=np.empty(0), correction=np.empty(0))
 
 
-def anchor_maps(rows_of: RowsOf, dimensions: list[int]) -> tuple[Array, ...]:
+def anchor_maps(schedule: "Schedule", dimensions: list[int]) -> tuple[Array, ...]:
     """Return the fields of the anchors' map in each dimensionality, one map after another."""
-    return tuple(rows_of("anchors", t)[field][0] for t in dimensions for field in AnchorMap._fields)
+    return tuple(schedule.rows("anchors", t)[field][0] for t in dimensions for field in AnchorMap._fields)
 
 
 def settle_anchors(job: Job, task: Task, _stop: Array) -> tuple[Array, ...]:

@@ -20,13 +20,14 @@ from mdsflow.stats.halves import SPLIT_OBJECTS, SplitTable, shuffling_sample, sp
 from mdsflow.stats.matrix_rule import MapEvidence
 from mdsflow.stats.population import AnchorMap
 from mdsflow.stats.sampling import Stream, random_numbers, sample_of
-from mdsflow.tasks import extending, raters
-from mdsflow.tasks.costs import ProblemSize, attempt_seconds, start_seconds
+from mdsflow.tasks import choosing, extending, raters, resampling
+from mdsflow.tasks.costs import ProblemSize, attempt_seconds, resample_seconds, start_seconds
 from mdsflow.tasks.job import Job
-from mdsflow.tasks.work import Rows, RowsOf, Task
+from mdsflow.tasks.work import Rows, Task
 
 if TYPE_CHECKING:
     from mdsflow.solver.problem import Problem
+    from mdsflow.tasks.schedule import Schedule
 
 SHEPARD_PAIRS = 2_500
 
@@ -45,7 +46,7 @@ class Kind:
     version: int = 1  # raise it when the rows change, so that saved ones are not reused
     waits_for: tuple[str, ...] = ()  # kinds that stand above it in KINDS
     # What it takes from those, in its own dimensionality, or in all if its own is 0.
-    given: Callable[[RowsOf, list[int]], tuple[Array, ...]] = lambda _rows_of, _dimensions: ()
+    given: Callable[["Schedule", list[int]], tuple[Array, ...]] = lambda _schedule, _dimensions: ()
     is_fit: bool = True  # whether its items count as fits in the progress shown
 
 
@@ -85,8 +86,8 @@ def _fit(job: Job, task: Task, stop: Array) -> tuple[Array, ...]:
     return fits.stress, fits.iterations, fits.status, fits.coordinates, np.empty((len(task.items), 0))
 
 
-def _best_map(rows_of: RowsOf, dimensions: list[int]) -> tuple[Array]:
-    fits = rows_of("fit", dimensions[0])
+def _best_map(schedule: "Schedule", dimensions: list[int]) -> tuple[Array]:
+    fits = schedule.rows("fit", dimensions[0])
     return (fits["coordinates"][best_start(fits["stress"], fits["status"])],)
 
 
@@ -303,5 +304,13 @@ KINDS: dict[str, Kind] = {
         seconds=_cost(seconds=1e-3, attempts=1.5, objects=evidence.TEST_OBJECTS),
         run=_matrix_test,
         columns=("stress",),
+    ),
+    "resample": Kind(
+        counts=lambda size, _sweep: {0: size.resamples} if size.resamples else {},
+        seconds=resample_seconds,
+        run=resampling.refit_draws,
+        columns=("dimensions", "points"),
+        waits_for=choosing.CHOOSING_KINDS,
+        given=resampling.maps_to_refit,
     ),
 }

@@ -10,6 +10,7 @@ from mdsflow.stats.halves import split_table_of
 from mdsflow.stats.population import Population
 from mdsflow.tasks.costs import MemoryEstimate, ProblemSize, memory_for
 from mdsflow.tasks.kinds import KINDS
+from mdsflow.tasks.resampling import resample_count
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Plan:
     """All that one run needs, whether or not some of it is saved."""
 
     size: ProblemSize
+    sweep: Sweep
     counts: dict[str, dict[int, int]]  # the items of each kind, by dimensionality
     memory: MemoryEstimate
 
@@ -38,8 +40,10 @@ def plan_for(source: PairSource, sweep: Sweep, population: Population | None = N
             population_bytes=population.source.nbytes,
             maps=len(sweep.dimensions),
         )
+    resamples = resample_count(source, sweep, size.population or size.n)
+    size = size._replace(units=source.variables, resamples=resamples)
     counts = {name: kind.counts(size, sweep) for name, kind in KINDS.items()}
-    return Plan(size, counts, memory_for(size, sweep.dimensions, sweep.starts))
+    return Plan(size, sweep, counts, memory_for(size, sweep.dimensions, sweep.starts))
 
 
 def within_reach(sweep: Sweep, n: int) -> Sweep:

@@ -8,10 +8,11 @@ from mdsflow.core.types import Array
 from mdsflow.distances.stacks import StackSource
 from mdsflow.stats.best_start import best_start
 from mdsflow.tasks.job import Job
-from mdsflow.tasks.work import RowsOf, Task
+from mdsflow.tasks.work import Task
 
 if TYPE_CHECKING:
     from mdsflow.solver.indscal import RaterProblems
+    from mdsflow.tasks.schedule import Schedule
 
 
 def rater_problems(job: Job, stop: Array) -> "RaterProblems":
@@ -31,9 +32,9 @@ def fit_with_weights(job: Job, task: Task, stop: Array) -> tuple[Array, ...]:
     return fits.stress, fits.iterations, fits.status, fits.coordinates, weights
 
 
-def best_map_and_weights(rows_of: RowsOf, dimensions: list[int]) -> tuple[Array, Array]:
+def best_map_and_weights(schedule: "Schedule", dimensions: list[int]) -> tuple[Array, Array]:
     """Return the best map in one dimensionality, and its raters' weights. Under `mean` there are none."""
-    fits = rows_of("fit", dimensions[0])
+    fits = schedule.rows("fit", dimensions[0])
     best = best_start(fits["stress"], fits["status"])
     return fits["coordinates"][best], fits["rater_weight"][best]
 

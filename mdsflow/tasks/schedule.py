@@ -123,7 +123,7 @@ class Schedule:
 
     def _open_group(self, name: str, t: int) -> TaskGroup:
         kind = KINDS[name]
-        given = kind.given(self.rows, [t] if t else list(self.plan.counts["fit"]))
+        given = kind.given(self, [t] if t else list(self.plan.counts["fit"]))
         group = TaskGroup(name, t, fingerprint(kind.version, kind.columns, *given)[:_STAMP_DIGITS])
         missing = self._completed.missing(group, self.plan.counts[name][t])
         self._absent[name] += missing.size

@@ -1,7 +1,7 @@
 """Units of work, and the results of those that are finished."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -10,8 +10,6 @@ from mdsflow.core.types import Array
 
 # Finished items of one group: arrays with a row for each, and the items' numbers under "item".
 Rows: TypeAlias = dict[str, Array]
-# Returns the rows of a finished kind in one dimensionality.
-RowsOf: TypeAlias = Callable[[str, int], Rows]
 
 
 class TaskGroup(NamedTuple):
