@@ -7,11 +7,11 @@ import xarray as xr
 
 from mdsflow.config.settings import Sweep
 from mdsflow.results import reasons
-from mdsflow.results.evidence import Judged, judged
+from mdsflow.results.evidence import with_evidence
 from mdsflow.results.variables import declared, words
-from mdsflow.stats import scree_rules
 from mdsflow.stats.collapse import Collapse
 from mdsflow.stats.support import Support
+from mdsflow.tasks.choosing import Judged, considered_dimensions, judgement, scree_answers
 from mdsflow.tasks.schedule import Schedule
 
 
@@ -26,17 +26,19 @@ class Choice(NamedTuple):
 
 def with_choice(result: xr.Dataset, schedule: Schedule, sweep: Sweep, collapses: dict[int, Collapse]) -> xr.Dataset:
     """Return the result with the evidence, each rule's answer and the verdict."""
-    result, evidence = judged(result, schedule)
-    answers = _scree_answers(result, sweep.threshold, has_evidence=evidence is not None)
+    evidence = judgement(schedule)
+    if evidence:
+        result = with_evidence(result, schedule, evidence)
+    answers = scree_answers(schedule)
+    considered = considered_dimensions(schedule, evidence)
     if len(sweep.dimensions) == 1:
-        choice = _fixed(result, sweep.dimensions[0])
+        choice = _fixed(result, considered)
     elif evidence is None:
-        choice = _from_too_few_objects(result, answers, sweep)
+        choice = _from_too_few_objects(result, considered, answers, sweep)
     elif sweep.rule == "evidence":
         choice = _by_evidence(result, evidence)
     else:
-        choice = _by_scree_rule(result, evidence, answers, sweep)
-    considered = choice.dimensions
+        choice = _by_scree_rule(result, considered, evidence, answers, sweep)
     choice = _refusal(result, considered, evidence, collapses) or choice
 
     by_evidence = evidence.support.dimensions if evidence else 0
@@ -55,20 +57,6 @@ def with_choice(result: xr.Dataset, schedule: Schedule, sweep: Sweep, collapses:
     )
 
 
-def _scree_answers(result: xr.Dataset, threshold: float, *, has_evidence: bool) -> dict[str, int]:
-    """Return what each familiar rule names, or 0. Where there is a choice, only maps with pairs enough count."""
-    stress = result["stress"].min("start")
-    if has_evidence:
-        stress = stress[~result["underdetermined"]]
-    dimensions = stress["dimensions"].to_numpy()
-    places = {
-        "elbow": scree_rules.elbow(dimensions, stress.to_numpy()),
-        "step": scree_rules.step(stress.to_numpy()),
-        "threshold": scree_rules.threshold(stress.to_numpy(), threshold),
-    }
-    return {rule: 0 if place is None else int(dimensions[place]) for rule, place in places.items()}
-
-
 def _refusal(result: xr.Dataset, t: int, evidence: Judged | None, collapses: dict[int, Collapse]) -> Choice | None:
     """Return why no map is recommended, if the one in t dimensions should not be. This comes before all else."""
     if t in collapses:
@@ -83,10 +71,9 @@ def _fixed(result: xr.Dataset, t: int) -> Choice:
     return Choice(t, (t, t), "fixed", " ".join(sentences))
 
 
-def _from_too_few_objects(result: xr.Dataset, answers: dict[str, int], sweep: Sweep) -> Choice:
+def _from_too_few_objects(result: xr.Dataset, t: int, answers: dict[str, int], sweep: Sweep) -> Choice:
     """Let the scree decide. Nothing tells the true dimensionality, so all that the objects can span is plausible."""
     rule = "step" if sweep.rule == "evidence" else sweep.rule
-    t = answers[rule] or sweep.dimensions[-1]
     sentences = [
         f"{result.attrs['pairs']:,} pairs are too few to test a map, so the scree decides.",
         reasons.scree_rule(rule, answers[rule], sweep.threshold),
@@ -113,10 +100,9 @@ def _verdict(evidence: Judged) -> str:
     return "diminishing_returns" if support.diminishing_returns else "uncertain"
 
 
-def _by_scree_rule(result: xr.Dataset, evidence: Judged, answers: dict[str, int], sweep: Sweep) -> Choice:
+def _by_scree_rule(result: xr.Dataset, t: int, evidence: Judged, answers: dict[str, int], sweep: Sweep) -> Choice:
     """Let a familiar rule decide. Its answer is `clear` only if the evidence makes the same one clear."""
     most = int(result["dimensions"][~result["underdetermined"]][-1])
-    t = answers[sweep.rule] or most
     ran_out = not answers[sweep.rule] or (t == most and sweep.rule != "threshold")
     if t == evidence.support.dimensions and _verdict(evidence) == "clear":
         verdict = "clear"

@@ -10,6 +10,7 @@ from mdsflow.core.types import Array
 from mdsflow.core.wording import counted, in_dimensions
 from mdsflow.distances.catalogue import DISTANCES
 from mdsflow.results.origin import recipe_in
+from mdsflow.results.stacks import is_stack
 from mdsflow.results.variables import best_maps, declared, labels_of
 from mdsflow.stats.regions import regions_of, squared_radius, times_drawn
 
@@ -39,9 +40,10 @@ def with_regions(result: "xr.Dataset", schedule: "Schedule") -> "xr.Dataset":
         return result
 
     axes = result.sizes["component"]
-    covariance = np.full((len(found), size.n, axes, axes), np.nan)
-    for place, (t, regions) in enumerate(found.items()):
-        covariance[place, :, :t, :t] = regions.covariance
+    covariance = np.full((len(maps), size.n, axes, axes), np.nan)
+    for place, t in enumerate(maps):
+        if t in found:
+            covariance[place, :, :t, :t] = found[t].covariance
     return result.assign(declared({"region_covariance": covariance})).assign_attrs(
         region_dimensions=list(found),
         region_degrees_of_freedom=[float(regions.degrees_of_freedom) for regions in found.values()],
@@ -55,7 +57,7 @@ def region_dimensions(result: "xr.Dataset") -> list[int]:
 
 def covariances(result: "xr.Dataset", t: int) -> Array:
     """Return the regions in one of the `region_dimensions`, over (object, axis, axis)."""
-    return result["region_covariance"].to_numpy()[region_dimensions(result).index(t), :, :t, :t]
+    return result["region_covariance"].sel(dimensions=t).to_numpy()[:, :t, :t]
 
 
 def region_radii(result: "xr.Dataset", t: int) -> Array:
@@ -72,7 +74,7 @@ def least_sure(result: "xr.Dataset", t: int) -> dict[str, float]:
 
 def units_of(result: "xr.Dataset") -> tuple[int, str]:
     """Return how many units a result's data have to draw, and what one is called."""
-    if "rater" in result.sizes:
+    if is_stack(result):
         return result.sizes["rater"], "rater"
     return result.sizes.get("column", 0), "variable"
 

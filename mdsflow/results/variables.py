@@ -82,8 +82,8 @@ RATERS = {
     **_over("dimensions start rater component", start_rater_weight="The same for every start."),
 }
 REGIONS = _over(
-    "region object component other_component",
-    region_covariance="The 95% regions, as `mdsflow.regions` gives them, for each of the `region_dimensions`.",
+    "dimensions object component other_component",
+    region_covariance="The 95% regions, as `mdsflow.regions` gives them. NaN but in the `region_dimensions`.",
 )
 CHOICE = {
     **_over(

@@ -115,9 +115,10 @@ def memory_for(size: ProblemSize, dimensions: Sequence[int], starts: int) -> Mem
     if size.resamples:
         drawn = _FLOAT * pair_count(size.n) if size.raters else _DRAWN_CELL * size.n
         refits = size.resamples * size.n * (max(dimensions) + 2)
+        covariances = len(dimensions) * coordinates * max(dimensions)
         estimate = estimate._replace(
             per_fit=estimate.per_fit + size.units * drawn + pair_count(size.n) * _DRAWN_PAIR,
-            result=estimate.result + _ALIGNING_COPIES * _FLOAT * refits,
+            result=estimate.result + _FLOAT * (_ALIGNING_COPIES * refits + _RESULT_COPIES * covariances),
         )
     if not size.population:
         return estimate
