@@ -56,6 +56,7 @@ def variables_page():
     groups = {
         "Always": variables.FITS,
         "Where the starts competed on a sample": variables.FULL,
+        "With several raters": variables.RATERS,
         "With the choice of dimensionality": variables.CHOICE,
         "With metadata, or a table of counts": variables.EXPLANATION,
         "With tests of groups": variables.GROUP_TESTS,

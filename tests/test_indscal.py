@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 import reference
 from scipy.optimize import minimize
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import pdist, squareform
 
+import mdsflow
 from mdsflow.core.types import Dissimilarities, Method
 from mdsflow.distances.stacks import mean_of_raters
 from mdsflow.solver.indscal import Indscal, fit_indscal, prepare_raters
@@ -79,3 +80,33 @@ def test_counting_a_rater_twice_is_drawing_them_twice():
     counted = Indscal(problems, 2).refit(fits.coordinates[0], weights[0], np.array([2, 0, 1, 1, 1]))
     drawn, _ = fit_indscal(problems_of(stack[[0, 0, 2, 3, 4]], model="ratio"), 2, [0])
     assert counted.stress == pytest.approx(drawn.stress[0], abs=1e-7)
+
+
+@pytest.mark.parametrize(("model", "smacof"), [("ratio", [0.140455, 0.109035]), ("ordinal", [0.085841, 0.068036])])
+def test_helm_reaches_the_stress_of_smacof(shared, tmp_path, model, smacof):
+    helm = shared / "data/helm.csv"
+    result = mdsflow.run(helm, store=tmp_path, combine="indscal", model=model, dimensions="2-3", select=False)
+    assert (result.stress.min("start").round(6) <= smacof).all()
+    assert np.sqrt(np.square(result.rater_stress).mean("rater")).values == pytest.approx(result.stress.min("start"))
+    lesser_weight = result.rater_weight.sel(dimensions=2).min("component").to_series()
+    assert lesser_weight[["CD3", "CD4"]].max() < 0.85 * lesser_weight.filter(like="N").min()
+
+
+def test_the_mean_gives_each_rater_a_stress_and_no_weights():
+    stack = planted(5)[1]
+    result = mdsflow.sweep(np.array([squareform(delta) for delta in stack]), 2, 3, select=False)
+    points = mdsflow.best(result).to_numpy()
+    assert result.stress.min() == pytest.approx(reference.stress(stack.mean(axis=0), points))
+    assert result.rater_stress.values[0] == pytest.approx([reference.stress(delta, points) for delta in stack])
+    assert "rater_weight" not in result
+
+
+def test_a_stored_run_is_verified_and_takes_more_starts(cli):
+    np.save("stack.npy", [squareform(delta) for delta in planted(6)[1]])
+    command = "run", "stack.npy", "--combine", "indscal", "--dimensions", "1-3", "--no-select", "--json", "--starts"
+    cli(*command, 2)
+    resumed = mdsflow.open_run(cli(*command, 4).json["id"])
+    whole = mdsflow.sweep(np.load("stack.npy"), "1-3", 4, combine="indscal", select=False)
+    for name in "embedding", "start_rater_weight", "rater_stress", "object_stress":
+        assert np.array_equal(resumed[name], whole[name], equal_nan=True)
+    assert [line["ok"] for line in cli("verify", "--json").lines] == [True, True]

@@ -15,7 +15,7 @@ from mdsflow.solver import starts
 from mdsflow.solver.axes import fix_signs, turn_to_principal_axes
 from mdsflow.solver.classical import classical_scaling
 from mdsflow.solver.jit import OPTIONS
-from mdsflow.solver.pairs import rank_pairs, tie_runs
+from mdsflow.solver.pairs import rank_pairs
 from mdsflow.solver.pointers import as_pointers
 from mdsflow.solver.problem import evaluate, fit, prepare
 from mdsflow.solver.relocation import relocate
@@ -23,6 +23,7 @@ from mdsflow.solver.residuals import residuals_of
 from mdsflow.solver.state import workspace_for
 from mdsflow.solver.stopping import NEVER
 from mdsflow.solver.surrogate import surrogate_stress
+from mdsflow.solver.ties import tie_runs
 from mdsflow.solver.tile_sample import draw_sample, sampled_column
 from mdsflow.solver.tiles import rank_score
 

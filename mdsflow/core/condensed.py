@@ -2,12 +2,20 @@
 
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import SupportsIndex
 
 import numpy as np
 
 from mdsflow.core.types import Array
+
+_CHUNK = 1 << 16  # pairs that NumPy handles at a time, so that its temporary arrays stay small
+
+
+def chunks(start: int, stop: int) -> Iterator[slice]:
+    """Cut a range of pairs into slices of bounded size."""
+    for at in range(start, stop, _CHUNK):
+        yield slice(at, min(at + _CHUNK, stop))
 
 
 def pair_count(n: int) -> int:

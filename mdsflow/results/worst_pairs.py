@@ -7,6 +7,7 @@ from mdsflow.core.condensed import condensed_index
 from mdsflow.core.types import Array
 from mdsflow.distances.sources import PairSource
 from mdsflow.results.variables import best_maps, declared, labels_of, words
+from mdsflow.solver.fitted_curve import curve_of
 
 FULLY_SEARCHED = 300  # objects. With more, as many pairs are searched: those of the objects that fit worst
 
@@ -59,9 +60,5 @@ def _disparities(fit: xr.Dataset, delta: Array, distance: Array) -> Array:
 
     Under primary ties one δ has a range of disparities, and a pair's is the nearest to its distance.
     """
-    sampled = fit["shepard_dissimilarity"].to_numpy()
-    curve = np.sort(fit["shepard_disparity"].to_numpy())
-    values, first, counts = np.unique(sampled, return_index=True, return_counts=True)
-    lowest = np.interp(delta, values, curve[first])
-    highest = np.interp(delta, values, curve[first + counts - 1])
-    return np.clip(distance, lowest, highest)
+    curve = curve_of(fit["shepard_dissimilarity"].to_numpy(), fit["shepard_disparity"].to_numpy())
+    return np.clip(distance, *curve.bounds(delta))

@@ -12,10 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdsflow.core.condensed import chunks
 from mdsflow.core.types import Array, Model
 from mdsflow.solver.jit import kernel
-from mdsflow.solver.pairs import Ranking, chunks
+from mdsflow.solver.pairs import Ranking
 from mdsflow.solver.simd import WIDTH, broadcast, first_lanes, load, store_where, sum_lanes, where
+from mdsflow.solver.ties import tied_to_previous
 
 _POWERS = 3  # a segment's terms are 1, v and v²
 _SPLINE_SEGMENTS = 3
@@ -95,11 +97,7 @@ def _basis(ranking: Ranking, model: Model) -> tuple[Array, Array, Array]:
 
 def _spline_knots(ranking: Ranking) -> Array:
     """Return the ends and the thirds of the distinct δ, as R's smacof does."""
-    changes = np.zeros(ranking.delta.size + 1, np.int8)
-    changes[ranking.ties[:, 0] + 1] = 1
-    changes[ranking.ties[:, 1]] -= 1
-    repeats_previous = np.cumsum(changes[:-1], dtype=np.int8)
-    distinct = ranking.delta[repeats_previous == 0]
+    distinct = ranking.delta[~tied_to_previous(ranking.delta)[:-1]]
     return np.quantile(distinct, [0, 1 / 3, 2 / 3, 1], overwrite_input=True, method="weibull")
 
 

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mdsflow.core.types import Array
-
-_TIED = 1e-11  # the solver ties values that agree to 12 significant digits
+from mdsflow.solver.ties import tied_to_previous
 
 
 class Curve(NamedTuple):
@@ -35,5 +34,5 @@ class Curve(NamedTuple):
 
 def curve_of(delta: Array, disparity: Array) -> Curve:
     """Read a regression off its Shepard diagram, whose δ ascend."""
-    starts = np.flatnonzero(np.r_[True, np.diff(delta) > _TIED * delta[1:]])
+    starts = np.flatnonzero(~tied_to_previous(delta)[:-1])
     return Curve(delta[starts], np.minimum.reduceat(disparity, starts), np.maximum.reduceat(disparity, starts))

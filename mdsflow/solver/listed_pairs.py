@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from mdsflow.core.types import Array, Method
-from mdsflow.solver.pairs import Ranking, tie_runs
+from mdsflow.solver.pairs import Ranking
 from mdsflow.solver.simd import WIDTH
 from mdsflow.solver.starts import stress_in
 from mdsflow.solver.state import PairData, pair_data_of, workspace_for
 from mdsflow.solver.stopping import NEVER
+from mdsflow.solver.ties import tie_runs
 
 
 class ListedPairs(NamedTuple):

@@ -1,6 +1,5 @@
 """The known pairs in order of dissimilarity, and which of them are tied."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,16 +9,14 @@ from mdsflow.core.types import Array, Dissimilarities
 from mdsflow.solver.jit import entry, frozen
 from mdsflow.solver.simd import WIDTH
 from mdsflow.solver.stopping import NEVER, raise_if_stopped
+from mdsflow.solver.ties import tie_runs
 
 # Kernels read a pair as one uint32, whose low half is its first object.
 INDEX_BITS = 16
 INDEX_MASK = (1 << INDEX_BITS) - 1
 
-_CHUNK = 1 << 16  # pairs that NumPy handles at a time, so that its temporary arrays stay small
 _WITHOUT_SIGN = (1 << 63) - 1
 _LARGEST_KEY = (1 << 31) - 1  # of the part of a sort key that stands for δ
-_ROUNDING_ERROR = 4e-15  # relative; values this close are always tied
-_TIE_SCALE = 1e11  # makes 12 significant digits a whole number
 _SHORT_RUN = 24  # below this, insertion sort
 
 
@@ -30,12 +27,6 @@ class Ranking(NamedTuple):
     delta: Array  # float64
     weight: Array  # float64 with a mean of 1; empty where all are equal
     ties: Array  # int32 (runs, 2): where each run of two or more tied values starts and stops
-
-
-def chunks(start: int, stop: int) -> Iterator[slice]:
-    """Cut a range of pairs into slices of bounded size."""
-    for at in range(start, stop, _CHUNK):
-        yield slice(at, min(at + _CHUNK, stop))
 
 
 def rank_pairs(source: Dissimilarities, stop: Array = NEVER) -> Ranking:
@@ -65,28 +56,6 @@ def rank_pairs(source: Dissimilarities, stop: Array = NEVER) -> Ranking:
         weight = weight / weight.max()
         weight = weight / weight.mean() if weight.min() < 1 else np.empty(0)
     return Ranking(objects, delta, weight, tie_runs(delta))
-
-
-def tie_runs(ordered: Array) -> Array:
-    """Return the runs of ascending values that agree to 12 significant digits.
-
-    Values a few rounding errors apart are tied too, even where they round to different sides.
-    """
-    tied_to_previous = np.zeros(ordered.size + 1, bool)
-    for chunk in chunks(1, ordered.size):
-        lower = ordered[chunk.start - 1 : chunk.stop - 1]
-        upper = ordered[chunk]
-        tied = lower >= upper * (1 - _ROUNDING_ERROR)
-        undecided = np.flatnonzero(tied != (lower >= upper * (1 - 1 / _TIE_SCALE)))
-        if undecided.size:
-            decade = 10 ** np.floor(np.log10(upper[undecided]))
-            lower_digits = np.rint(lower[undecided] / decade * _TIE_SCALE)
-            upper_digits = np.rint(upper[undecided] / decade * _TIE_SCALE)
-            tied[undecided] = lower_digits == upper_digits
-        tied_to_previous[chunk] = tied
-    runs = np.flatnonzero(tied_to_previous[1:] != tied_to_previous[:-1]).astype(np.int32).reshape(-1, 2)
-    runs[:, 1] += 1
-    return runs
 
 
 @entry

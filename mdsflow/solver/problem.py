@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from mdsflow.core import evidence
+from mdsflow.core.condensed import chunks
 from mdsflow.core.types import Array, Dissimilarities, Fits, Method
 from mdsflow.solver.classical import classical_scaling
 from mdsflow.solver.continuation import EasierProblems, easier_problems, fit_in_stages, refine
 from mdsflow.solver.descent import EXACT_FIT
-from mdsflow.solver.pairs import Ranking, chunks, rank_pairs
+from mdsflow.solver.pairs import Ranking, rank_pairs
 from mdsflow.solver.starts import run_starts, stress_in
 from mdsflow.solver.state import PairData, Workspace, pair_data_of, workspace_for
 from mdsflow.solver.stopping import NEVER, raise_if_stopped

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdsflow.core.condensed import chunks
 from mdsflow.core.types import Array, Dissimilarities, Method
-from mdsflow.solver.pairs import Ranking, chunks, rank_pairs
+from mdsflow.solver.pairs import Ranking, rank_pairs
 from mdsflow.solver.starts import run_starts
 from mdsflow.solver.state import pair_data_of, workspace_for
 
