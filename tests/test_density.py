@@ -9,6 +9,7 @@ from browsing import POINTS, places, settle
 
 import mdsflow
 from mdsflow.core.errors import InputError
+from mdsflow.core.wording import with_error
 from mdsflow.report.density import density_of
 from mdsflow.report.page import report_page
 from mdsflow.results.figure_settings import figure_settings
@@ -159,6 +160,29 @@ def test_paths_are_refused(sampled, cli):
 
 def test_the_page_of_20000_fitted_objects_is_under_10_mb(sampled, visit, tmp_path):
     assert opened(visit, tmp_path, unsampled(sampled, 20_000)).locator(POINTS).count() == 20_000
+
+
+def test_a_page_offers_as_many_columns_as_keep_it_small(sampled, visit, tmp_path, monkeypatch):
+    monkeypatch.setattr("mdsflow.report.offered_columns._MOST_BYTES", 20_000)
+    page = opened(visit, tmp_path, unsampled(sampled, 300, numbers=40), color="number39")
+    offered = page.locator("select[name=colour] option").all_inner_texts()[1:]
+    assert {"side", "name", "number39"} < set(offered)
+    assert page.locator("select[name=colour] option:checked").inner_text() == "number39"
+    assert f"leaves out {42 - len(offered)} of the metadata's 42 columns" in page.locator("body").inner_text()
+
+
+@pytest.mark.parametrize(
+    ("stress", "error", "text"),
+    [
+        (0.21878, 0.00062, "0.2188 ± 0.0006"),
+        (0.21878, 0.00006, "0.2188 ± 0.0001"),
+        (0.003124, 0.000031, "0.00312 ± 0.00003"),
+        (2.4e-8, 3e-10, "2.4e-08 ± 3e-10"),
+        (0.0, 0.0, "0.0000 ± 0"),
+    ],
+)
+def test_a_small_standard_error_is_not_shown_as_zeros(stress, error, text):
+    assert with_error(stress, error) == text
 
 
 def test_a_batch_and_its_reports_say_what_was_sampled(cli, tmp_path):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from mdsflow.cli.output import table, wrapped
 from mdsflow.core.commands import command_for
 from mdsflow.core.records import RunRecord, ScreeRow, Summary
-from mdsflow.core.wording import headline, mark_of, on_sampling
+from mdsflow.core.wording import headline, mark_of, on_sampling, with_error
 
 
 def answer(record: RunRecord, store: str, again: Sequence[str] | None = None) -> str:
@@ -43,7 +43,7 @@ def _cells(row: ScreeRow, summary: Summary) -> dict[str, object]:
         "same map": f"{row['same_map']}/{summary['starts']}",
     }
     if "full_stress" in row:
-        cells["stress of all"] = f"{row['full_stress']:.4f} ± {row['full_stress_error']:.4f}"
+        cells["stress of all"] = with_error(row["full_stress"], row["full_stress_error"])
     if "half_agreement" in row:
         cells["halves agree"] = "" if row["half_agreement"] is None else f"{row['half_agreement']:.3f}"
     elif "held_out_error" in row:

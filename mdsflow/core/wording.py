@@ -1,6 +1,7 @@
 """Phrases that several layers put in their messages."""
 
 import json
+import math
 from collections.abc import Sequence
 
 _MOST_EXCLUDED = 200  # labels in a line to paste
@@ -14,6 +15,7 @@ _VERDICTS = {
     "degenerate": "the map collapses",
     "no_structure": "no structure",
 }
+_MOST_DECIMALS = 8  # past which a number is written with an exponent
 
 
 def in_dimensions(t: int) -> str:
@@ -70,6 +72,16 @@ def mark_of(collapsed: bool, underdetermined: bool) -> str:
     if collapsed:
         return "collapsed"
     return "too few pairs" if underdetermined else ""
+
+
+def with_error(stress: float, error: float) -> str:
+    """Return a stress and its standard error, to four decimals or as many more as show the error."""
+    if not error > 0:
+        return f"{stress:.4f} ± {error:g}"
+    decimals = max(4, -math.floor(math.log10(2 * error)))
+    if decimals > _MOST_DECIMALS:
+        return f"{stress:.1e} ± {error:.0e}"
+    return f"{stress:.{decimals}f} ± {error:.{decimals}f}"
 
 
 def p_value(p: float | None) -> str:

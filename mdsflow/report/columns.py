@@ -1,6 +1,6 @@
 """The metadata as the map reads them: each column's values in order, and each object's place among them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -35,17 +35,19 @@ class Column(NamedTuple):
         return self.levels if self.known.all() else [*self.levels, MISSING_LABEL]
 
 
-def columns_of(result: "xr.Dataset", first: Sequence[str]) -> dict[str, Column]:
-    """Return the columns by name. In a category, the levels under `first` come first."""
+def columns_of(result: "xr.Dataset", first: Sequence[str], only: Collection[str] | None = None) -> dict[str, Column]:
+    """Return the columns by name, or only some. In a category, the levels under `first` come first."""
     if "metadata" not in result:
         return {}
     table = result["metadata"].to_numpy()
     numeric = result["variable_is_numeric"].to_numpy().tolist()
-    columns = {}
+    columns: dict[str, Column] = {}
     for position, name in enumerate(metadata_columns(result)):
+        if only is not None and name not in only:
+            continue
         cells = table[:, position].tolist()
         levels = ordered_levels(cells, () if numeric[position] else first)
         places = {level: place for place, level in enumerate(levels)}
         codes = np.array([places.get(cell, len(levels)) for cell in cells])
-        columns[name] = Column(name, position, numeric[position], levels, codes)
+        columns[name] = Column(name, len(columns), numeric[position], levels, codes)
     return columns

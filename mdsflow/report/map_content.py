@@ -30,10 +30,17 @@ class MapContent:
     """What is drawn of a result's best maps in some dimensionalities.
 
     With `every_pair`, there is a panel for each pair of axes, and otherwise one for each value under `facet`.
+    With `columns`, the other metadata are left out.
     """
 
     def __init__(
-        self, result: "xr.Dataset", views: Sequence[int], settings: FigureSettings, *, every_pair: bool = False
+        self,
+        result: "xr.Dataset",
+        views: Sequence[int],
+        settings: FigureSettings,
+        *,
+        every_pair: bool = False,
+        columns: Sequence[str] | None = None,
     ) -> None:
         objects = result.sizes["object"]
         most = _MOST_PAIRED_POINTS // len(_axis_pairs(views[0])) if every_pair else objects
@@ -49,7 +56,7 @@ class MapContent:
         self.labels = labels_of(drawn)
         every_map = best_maps(drawn)
         self.maps = [every_map[t] for t in views]
-        self.columns = columns_of(drawn, settings.levels)
+        self.columns = columns_of(drawn, settings.levels, columns)
         self.facet = None if every_pair else self.column(settings.facet)
         self.panels = self.facet.codes if self.facet else np.zeros(len(self.labels), int)
 

@@ -4,7 +4,7 @@ import json
 from typing import TYPE_CHECKING
 
 from mdsflow.core.condensed import pair_count
-from mdsflow.core.wording import as_range, counted, in_dimensions
+from mdsflow.core.wording import as_range, counted, in_dimensions, with_error
 from mdsflow.distances.catalogue import DISTANCES
 from mdsflow.distances.description import describe_recipe
 from mdsflow.report.choice_methods import choice_sentences
@@ -118,10 +118,10 @@ def _shown_map(result: "xr.Dataset", t: int) -> list[str]:
 
 
 def _stress(result: "xr.Dataset", t: int) -> str:
-    stress = f"{delivered_stress(result, t):.4f}"
+    stress = delivered_stress(result, t)
     if "full_stress_error" in result:
-        return f"{stress} ± {float(result['full_stress_error'].sel(dimensions=t)):.4f} over all objects"
-    return stress
+        return f"{with_error(stress, float(result['full_stress_error'].sel(dimensions=t)))} over all objects"
+    return f"{stress:.4f}"
 
 
 def _fitted_variables(result: "xr.Dataset") -> str:

@@ -12,7 +12,16 @@ from typing import TYPE_CHECKING, NamedTuple
 from mdsflow.config.figure import OUTLINES, FigureSettings
 from mdsflow.core.commands import command_for
 from mdsflow.core.records import Summary
-from mdsflow.core.wording import counted, headline, in_dimensions, mark_of, on_sampling, p_value, verdict_in_words
+from mdsflow.core.wording import (
+    counted,
+    headline,
+    in_dimensions,
+    mark_of,
+    on_sampling,
+    p_value,
+    verdict_in_words,
+    with_error,
+)
 from mdsflow.report.bundle import script_bundle
 from mdsflow.report.columns import columns_of
 from mdsflow.report.goodness_of_fit import MOST_BARS
@@ -53,9 +62,9 @@ def report_page(result: "xr.Dataset", title: str, figure: FigureSettings | None 
     figure = figure or figure_settings(result)
     views = result["dimensions"].to_numpy().tolist()
     summary = summary_of(result)
-    columns = columns_of(result, figure.levels)
     templates = files(__package__).joinpath("templates")
     data = script_data(result, figure)
+    columns = columns_of(result, figure.levels, data["columnNames"])
     return render(
         "report.html",
         title=title,
@@ -68,8 +77,9 @@ def report_page(result: "xr.Dataset", title: str, figure: FigureSettings | None 
         figure=figure,
         outlines=OUTLINES,
         columns=list(columns),
+        columns_left_out=result.sizes.get("variable", 0) - len(columns),
         shape_columns=[name for name, column in columns.items() if can_shape(column)],
-        variables=[_variable_rows(result, t) for t in views] if columns else [],
+        variables=[_variable_rows(result, t) for t in views] if "metadata" in result else [],
         tests=page_tables(result),
         worst_pairs=[worst_pairs_frame(result, t).itertuples() for t in views] if "worst_first" in result else [],
         raters=page_section(result, views) if is_stack(result) else None,
@@ -164,5 +174,5 @@ def _environment() -> "jinja2.Environment":
         p_value=p_value,
         verdict_in_words=verdict_in_words,
     )
-    environment.globals.update(mark_of=mark_of, on_sampling=on_sampling)
+    environment.globals.update(with_error=with_error, mark_of=mark_of, on_sampling=on_sampling)
     return environment

@@ -11,6 +11,7 @@ from mdsflow.report.goodness_of_fit import object_stress_figure, shepard_figure
 from mdsflow.report.map_content import MapContent
 from mdsflow.report.maps import map_figure
 from mdsflow.report.methods import methods_paragraph
+from mdsflow.report.offered_columns import offered_columns
 from mdsflow.report.outlines import usual_outline
 from mdsflow.report.raters import rater_stress_figure, rater_weights_figure
 from mdsflow.report.scree import choice_figures
@@ -26,7 +27,9 @@ if TYPE_CHECKING:
 def script_data(result: "xr.Dataset", settings: FigureSettings) -> Spec:
     """Return the figures with every view, each column's styles, and the settings that the controls start from."""
     views = result["dimensions"].to_numpy().tolist()
-    content = MapContent(result, views, replace(settings, color=None, shape=None))
+    content = MapContent(
+        result, views, replace(settings, color=None, shape=None), columns=offered_columns(result, settings)
+    )
     columns = [None, *content.columns.values()]
     figures = {name: draw(result) for name, draw in choice_figures(result).items()}
     figures["map"] = map_figure(content)

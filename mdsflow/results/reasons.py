@@ -4,7 +4,7 @@ import math
 
 import xarray as xr
 
-from mdsflow.core.wording import as_span, how_to_exclude, in_dimensions
+from mdsflow.core.wording import as_span, how_to_exclude, in_dimensions, with_error
 from mdsflow.results.evidence import Judged
 from mdsflow.results.variables import labels_of
 from mdsflow.stats import scree_rules
@@ -22,7 +22,7 @@ def fit_of(result: xr.Dataset, t: int) -> str:
     if "full_stress" in result:
         full, error = (float(result[name].sel(dimensions=t)) for name in ("full_stress", "full_stress_error"))
         opening = (
-            f"The map of all objects in {in_dimensions(t)} has a stress of {full:.4f} ± {error:.4f}. "
+            f"The map of all objects in {in_dimensions(t)} has a stress of {with_error(full, error)}. "
             f"The sample's own has {stress:.4f}"
         )
     if result["underdetermined"].sel(dimensions=t):
