@@ -13,6 +13,7 @@ from mdsflow.config.settings import Input, Metadata
 from mdsflow.core.errors import located
 from mdsflow.core.fingerprint import fingerprint
 from mdsflow.core.limits import require_objects
+from mdsflow.core.mapped import is_mapped
 from mdsflow.core.tables import arrays_of
 from mdsflow.core.types import Covariates, Snapshot
 from mdsflow.distances.convert import recipe_of, source_of
@@ -60,7 +61,7 @@ class RunData:
         categories = [parsed.columns.index(column) for column, _ in parsed.levels]
         # With a tree, the columns' names say which tips they are, and so bear on the distances.
         tree = (*parsed.tree, parsed.columns) if parsed.tree else ()
-        values = arrays_of(parsed.values).values()
+        values = [parsed.values.checked_digest()] if is_mapped(parsed.values) else arrays_of(parsed.values).values()
         return fingerprint(parsed.kind, *values, parsed.greatest, categories, weights, initial, *tree)
 
     @cached_property
@@ -86,7 +87,7 @@ def read_data(request: Request) -> RunData:
     covariates = join_metadata(request.metadata, labels, request.input, data.metadata, labels, data.categories, ahead)
     parsed, covariates, settings, understood = prepare(data, request.input, covariates)
     with located(settings.path):
-        require_objects(len(parsed.labels), is_table=parsed.kind == "table")
+        require_objects(len(parsed.labels), is_table=parsed.kind == "table" or is_mapped(parsed.values))
     extras = request.extras
     weights = read_weights(extras.weights, parsed.labels) if extras.weights else None
     initial = read_initial(extras.initial, parsed.labels) if extras.initial else None

@@ -107,7 +107,7 @@ def _as_array(prepared: Prepared, combine: Combine | None) -> "xr.DataArray":
     source = source_of(parsed, settings)
     delta = source.stack if isinstance(source, StackSource) else source.all_pairs().delta
     if parsed.kind == "dissimilarities" and settings.negatives == "keep" and not settings.stepacross:
-        delta = parsed.values  # without the constant that a fit adds
+        delta = np.asarray(parsed.values)  # without the constant that a fit adds
     require_varied(delta.ravel())
     require_memory(_BYTES_A_CELL * n * n, f"The square matrix of {n:,} objects")
     coords = {"object": words(parsed.labels), "other": words(parsed.labels)}

@@ -3,17 +3,16 @@
 import numpy as np
 
 from mdsflow.core.condensed import among
+from mdsflow.core.subset import parsed_among
 from mdsflow.core.tables import FEWER_VARIABLES, dense
 from mdsflow.core.types import Array, Covariates, Snapshot
 
 
 def snapshot_of(snapshot: Snapshot, kept: Array) -> Snapshot:
     """Return the input of the objects at these positions."""
-    parsed = snapshot.parsed
-    n = len(parsed.labels)
-    values = parsed.values[kept] if parsed.kind == "table" else among(parsed.values, kept, n)
+    n = len(snapshot.parsed.labels)
     return snapshot._replace(
-        parsed=parsed._replace(labels=tuple(parsed.labels[place] for place in kept), values=values),
+        parsed=parsed_among(snapshot.parsed, kept),
         weights=None if snapshot.weights is None else among(snapshot.weights, kept, n),
         initial=None if snapshot.initial is None else snapshot.initial[kept],
     )

@@ -7,10 +7,12 @@ import numpy as np
 from mdsflow.config.settings import Input
 from mdsflow.core.condensed import labels_at
 from mdsflow.core.errors import InputError, located, quoted
-from mdsflow.core.limits import require_objects
+from mdsflow.core.limits import FEWEST_OBJECTS, require_objects
+from mdsflow.core.mapped import MappedMatrix, is_mapped
 from mdsflow.core.tables import is_sparse
 from mdsflow.core.types import Array, Dissimilarities, Parsed
 from mdsflow.distances.checks import require_values
+from mdsflow.distances.mapped_source import MappedSource
 from mdsflow.distances.preparation import transform_table
 from mdsflow.distances.similarities import from_similarities
 from mdsflow.distances.sources import MatrixSource, PairSource, TableSource
@@ -37,6 +39,8 @@ def source_of(parsed: Parsed, settings: Input, weights: Array | None = None) -> 
 
     A table's distances are not computed yet. Faults that only they show are raised by `all_pairs`.
     """
+    if is_mapped(parsed.values):
+        return _mapped_source(parsed.values, parsed, settings, weights)
     require_objects(len(parsed.labels), is_table=parsed.kind == "table")
     if parsed.kind == "table":
         return table_source(parsed, settings, weights)
@@ -46,6 +50,17 @@ def source_of(parsed: Parsed, settings: Input, weights: Array | None = None) -> 
     if settings.stepacross:
         delta = step_across(delta, at_maximum(delta), parsed.labels)
     return MatrixSource(Dissimilarities(delta, parsed.labels, weights))
+
+
+def _mapped_source(matrix: MappedMatrix, parsed: Parsed, settings: Input, weights: Array | None) -> PairSource:
+    if weights is not None or settings.stepacross:
+        return source_of(parsed._replace(values=np.asarray(matrix)), settings, weights)
+    extreme = np.union1d(
+        matrix.survey.extreme_objects, range(FEWEST_OBJECTS)
+    )  # if any value is refused, one of theirs is
+    labels = tuple(parsed.labels[place] for place in extreme)
+    _dissimilarities(matrix.condensed(extreme), parsed._replace(labels=labels), settings)
+    return MappedSource(matrix, parsed, settings)
 
 
 def _stack_source(parsed: Parsed, settings: Input, weights: Array | None) -> StackSource:

@@ -6,8 +6,8 @@ from itertools import compress
 
 import numpy as np
 
-from mdsflow.core.condensed import among
 from mdsflow.core.errors import InputError, quoted
+from mdsflow.core.subset import parsed_among
 from mdsflow.core.tables import is_sparse, with_rows_changed
 from mdsflow.core.types import Array, Parsed
 from mdsflow.distances.preparation import refuse_cells
@@ -27,10 +27,7 @@ def require_counts(table: Parsed, setting: str) -> None:
 
 def with_objects(parsed: Parsed, kept: Array) -> Parsed:
     """Return a table or a matrix with the objects that a mask keeps."""
-    if kept.all():
-        return parsed
-    values = parsed.values[kept] if parsed.kind == "table" else among(parsed.values, np.flatnonzero(kept), kept.size)
-    return parsed._replace(labels=tuple(compress(parsed.labels, kept)), values=values)
+    return parsed if kept.all() else parsed_among(parsed, np.flatnonzero(kept))
 
 
 def with_variables(table: Parsed, kept: Array) -> Parsed:

@@ -16,6 +16,7 @@ from mdsflow.inputs.formats import asks_for_table, read_frame_table, read_grid, 
 from mdsflow.inputs.frames import frame_of_array, grid_of_frame, has_default_labels
 from mdsflow.inputs.labels import numbered
 from mdsflow.inputs.loading import DataFile, initial_for, parse_content, require_one_kind, weights_for
+from mdsflow.inputs.mapped import square_to_map
 from mdsflow.inputs.orientation import KnownLabels
 from mdsflow.inputs.pair_headings import pairs_in
 from mdsflow.inputs.parsing import objects_of_condensed, parse_square, parse_table, without_negatives
@@ -72,6 +73,8 @@ def parsed_of(
     refuse_layer(settings)
     if is_sparse(data):
         return parse_content(sparse_table(data, settings), settings)
+    if not asks_for_table(settings) and (square := square_to_map(data)):
+        return parse_content(square, settings)
     if stack := _stack(data, settings):
         return parse_content(stack, settings)
     frame = _as_frame(data, settings)

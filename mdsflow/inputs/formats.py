@@ -25,6 +25,7 @@ from mdsflow.inputs.grid import Grid
 from mdsflow.inputs.guesses import GUESS_TABLE, TABLE_HINT, SettingNeededError
 from mdsflow.inputs.h5ad import read_h5ad
 from mdsflow.inputs.labels import has_duplicates, numbered, require_labels
+from mdsflow.inputs.mapped import square_to_map
 from mdsflow.inputs.matrix import read_matrix
 from mdsflow.inputs.mega import read_mega
 from mdsflow.inputs.nexus import read_nexus
@@ -222,6 +223,8 @@ def _read_npy(settings: Input) -> Content:
         )
     if values.ndim == 3:
         return stack_of_array(values)
+    if not asks_for_table(settings) and (square := square_to_map(values)):
+        return square
     require_memory(_NPY_BYTES_PER_VALUE * values.size, "Reading it")
     if values.ndim == 1:
         n = objects_of_condensed(values.size)

@@ -10,6 +10,7 @@ import numpy as np
 from mdsflow.config.settings import Input
 from mdsflow.core.condensed import among, labels_at, pair_count
 from mdsflow.core.errors import InputError, quoted
+from mdsflow.core.mapped import is_mapped
 from mdsflow.core.types import Array, Parsed
 from mdsflow.core.wording import counted
 from mdsflow.distances.checks import require_values
@@ -17,6 +18,7 @@ from mdsflow.inputs.files import reading
 from mdsflow.inputs.formats import asks_for_table, read_file
 from mdsflow.inputs.guesses import GUESS_TABLE, SettingNeededError
 from mdsflow.inputs.labels import numbered
+from mdsflow.inputs.mapped import parse_mapped
 from mdsflow.inputs.orientation import KnownLabels
 from mdsflow.inputs.parsing import parse_square, parse_table
 from mdsflow.inputs.shapes import Content, Square, Stack, Table
@@ -66,6 +68,9 @@ def read_parsed(settings: Input) -> tuple[Parsed, str]:
 
 
 def _note_on_missing_pairs(parsed: Parsed) -> list[str]:
+    if is_mapped(parsed.values):
+        gaps = parsed.values.survey.missing
+        return [f"{gaps:,} of {pair_count(len(parsed.labels)):,} pairs missing"] if gaps else []
     missing = np.isnan(parsed.values)
     count = np.count_nonzero(missing)
     if not count:
@@ -112,7 +117,7 @@ def parse_content(content: Content, settings: Input) -> DataFile:
         holds += f" ({content.layout})"
         named = [f"raters {_first_to_last(parsed.raters)}", f"objects {_first_to_last(parsed.labels)}"]
         return DataFile(parsed, [holds, *named, *notes], {}, {})
-    parsed, notes = parse_square(content, settings)
+    parsed, notes = _parse_matrix(content, settings)
     holds = f"{content.layout} of {parsed.kind} between {len(parsed.labels):,} objects"
     rows = places_of(parsed.labels, content.labels)
     metadata = {name: [cells[row] for row in rows] for name, cells in content.about_rows.items()}
@@ -136,6 +141,10 @@ def _as_asked(content: Content, settings: Input) -> Content:
             "the raters apart with `rater` under `input`."
         )
     return content
+
+
+def _parse_matrix(square: Square, settings: Input) -> tuple[Parsed, list[str]]:
+    return parse_mapped(square, settings) if square.is_mapped else parse_square(square, settings)
 
 
 def _set_aside(role: str, columns: Collection[str]) -> list[str]:
@@ -179,14 +188,14 @@ def read_weights(path: Path, labels: Sequence[str]) -> Array:
         content = read_file(Input(path=path))
         if not isinstance(content, Square):
             raise InputError("weights are a matrix or a list of pairs.")
-        weights, _ = parse_square(content, Input(path=path, diagonal=True, negatives="keep"))
+        weights, _ = _parse_matrix(content, Input(path=path, diagonal=True, negatives="keep"))
         return weights_for(weights, labels)
 
 
 def weights_for(weights: Parsed, labels: Sequence[str]) -> Array:
     """Return checked weights in the order of these labels."""
     positions = places_of(labels, weights.labels)
-    values = weights.values
+    values = np.asarray(weights.values)
     require_values(values, weights.labels, "weight")
     is_in_order = values.size == pair_count(len(labels)) and np.array_equal(positions, np.arange(len(labels)))
     if not is_in_order:

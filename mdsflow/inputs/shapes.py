@@ -16,6 +16,7 @@ class Square(NamedTuple):
     sign_of_similarities: str = ""  # why its format or its header suggests similarities, if it does
     greatest: float | None = None  # the top of their scale, if the format has one
     about_rows: Mapping[str, list[str]] = {}  # columns that are set aside, with a cell for each label
+    is_mapped: bool = False  # the values are left in their file, and may then be condensed
 
 
 class Stack(NamedTuple):

@@ -7,6 +7,7 @@ import numpy as np
 from mdsflow.config.settings import Input
 from mdsflow.core.condensed import condense, labels_at
 from mdsflow.core.errors import quoted
+from mdsflow.core.mirror import merged_cells
 from mdsflow.core.types import Array
 from mdsflow.inputs.guesses import GUESS_TABLE, TABLE_HINT, Guess, SettingNeededError
 
@@ -43,8 +44,6 @@ def merge_triangles(
     above = upper[differing]
     below = lower[differing]
     notes = _note_on_single_cells(differing[np.isnan(above) != np.isnan(below)], upper, lower, labels)
-    above = np.where(np.isnan(above), below, above)
-    below = np.where(np.isnan(below), above, below)
     unequal = np.flatnonzero(np.isfinite(above) & np.isfinite(below) & (above != below))
     if unequal.size and rule:
         notes.append(f"{unequal.size:,} asymmetric pairs merged by {rule}")
@@ -61,14 +60,8 @@ def merge_triangles(
             )
         notes.append(f"{unequal.size:,} asymmetric pairs averaged, within rounding")
 
-    merged = _merge(above, below, rule)
-    # A cell that cannot be right must reach the later checks, and not vanish in the merge.
-    for cells in above, below:
-        impossible = np.isinf(cells)
-        if not (settings.kind == "similarities" or settings.negatives):
-            impossible |= cells < 0
-        merged = np.where(impossible, cells, merged)
-    upper[differing] = merged
+    signed = settings.kind == "similarities" or bool(settings.negatives)
+    upper[differing] = merged_cells(above, below, rule, signed=signed)
     return upper, notes
 
 
@@ -89,19 +82,6 @@ def _condense_transposed(values: Array) -> Array:
         block = np.array(values[start:, start : start + _COLUMNS_PER_BLOCK].T, float, order="C")
         columns += [column[offset + 1 :] for offset, column in enumerate(block)]
     return np.concatenate(columns)
-
-
-def _merge(above: Array, below: Array, rule: str | None) -> Array:
-    if rule == "upper":
-        return above
-    if rule == "lower":
-        return below
-    if rule == "min":
-        return np.minimum(above, below)
-    if rule == "max":
-        return np.maximum(above, below)
-    with np.errstate(invalid="ignore"):
-        return np.where(above == below, above, above / 2 + below / 2)  # halved first, so as not to overflow
 
 
 def _remark_on_header(header: Sequence[str], labels: Sequence[str]) -> str:
