@@ -84,6 +84,7 @@ FRAMES = {
     "matrices": stacked(),
     "matrices, with a group and an age": stacked().assign(group="x", age=np.repeat([31, 45, 22], 5)),
     "matrices, with rows in any order": stacked().sample(frac=1, random_state=0),
+    "matrices, with the labels last": stacked().iloc[:, [2, 3, 4, 5, 6, 0, 1]],
     "matrices, with no row labels": stacked().drop(columns="object"),
     "matrices, with each name once": stacked().assign(judge=first_rows_only(stacked()["judge"])),
 }
@@ -121,6 +122,13 @@ def test_objects_and_raters_that_are_numbers(tmp_path):
     assert_stack(written(tmp_path, matrices.drop(columns="object")), labels)
 
 
+def test_a_long_list_in_which_raters_take_turns(tmp_path, monkeypatch):
+    monkeypatch.setattr("mdsflow.inputs.stack_grids._CELLS_SEARCHED", 48)  # which hold the first object's pairs alone
+    monkeypatch.setattr("mdsflow.inputs.stack_grids._RATERS_FOLLOWED", 1)
+    frame = long_list().iloc[np.arange(30).reshape(3, 10).T.ravel()]
+    assert_stack(written(tmp_path, frame.set_axis(["rater", "from", "to", "distance"], axis=1)))
+
+
 def test_rater_names_any_column(tmp_path):
     assert_stack(written(tmp_path, long_list().rename(columns={"participant": "who"})), rater="who")
     assert_stack(written(tmp_path, stacked().rename(columns={"judge": "who"})), rater="who")
@@ -150,6 +158,11 @@ def test_blocks_with_other_titles_are_raters_only_with_combine(tmp_path):
     assert_stack(path)
     with pytest.raises(mdsflow.InputError, match=r'3 matrices, titled "ann", "bob" and "cy".*`combine: mean`'):
         mdsflow.read(path)
+
+
+def test_an_empty_row_inside_a_block_parts_nothing(tmp_path):
+    blocks = [lines(k).replace("\ncola", "\n,,,,,\ncola") for k in range(3)]
+    assert_stack(written(tmp_path, "\n".join(blocks)), raters=list("123"))
 
 
 def test_sheets(tmp_path):
@@ -251,6 +264,8 @@ REFUSALS = [
     (wide().to_csv(index=False) + "dee,x" + "," * 11, {}, 'rater "dee": no pair has a value'),
     (with_cell(stacked(), 6, "cola", 99), {}, 'rater "bob": not symmetric.*`symmetrize: mean`'),
     (with_cell(stacked(), 6, "object", "mlik"), {}, 'line 8: the row "mlik" has no column'),
+    (with_cell(stacked(), 6, "judge", "Bob"), {}, '"bob" and "Bob" may be one rater'),
+    (with_cell(stacked().drop(columns="object"), 0, "ice-tea", "x"), {}, 'rater "ann": line 2.*"x" is not a number'),
     (stacked().drop(index=6, columns="object"), {}, 'rater "bob": '),
     ("\n".join([lines(0), lines(1), lines(2).replace("milk", "Milk")]), {}, '"milk" and "Milk" may be one object'),
     (stacked(), {"combine": "mean", "distance": "euclidean"}, "`combine` is for several raters' matrices"),

@@ -13,11 +13,12 @@ from mdsflow.core.errors import InputError
 from mdsflow.core.paths import path_from
 from mdsflow.core.tables import stored_cells
 from mdsflow.inputs.formats import asks_for_table
-from mdsflow.inputs.guesses import GUESS_TABLE, Guess, SettingNeededError
+from mdsflow.inputs.guesses import GUESS_TABLE, CombineNeededError, Guess, SettingNeededError
 from mdsflow.inputs.loading import DataFile, read_data
 from mdsflow.store.disk import write_file
 
 _TRANSFORM_EXAMPLE = "  # transform: [proportions]   # or sqrt, log1p, presence, wisconsin, standardize"
+_COMBINE = "combine: mean      # or indscal, which weighs the axes for each rater"
 _OTHER_SETTINGS = """
 # metadata: {path: sites.csv, color: treatment}   # variables about the objects, joined by label
 model: ordinal     # or interval, ratio, spline
@@ -57,7 +58,12 @@ def starter_text(settings: Input, folder: Path) -> tuple[str, str]:
 
     What the data leave open is filled in with the likeliest value, and marked for the user to check.
     """
-    data, guesses = _read_as_matrix_or_table(settings)
+    combine = _COMBINE
+    try:
+        data, guesses = _read_as_matrix_or_table(settings)
+    except CombineNeededError:
+        combine += "; check that each matrix is a rater's"
+        data, guesses = _read_as_matrix_or_table(replace(settings, is_stack=True))
     is_table = data.parsed.kind == "table"
     settings = _with_guesses(settings, guesses)
     understood = data.summary(settings)
@@ -65,6 +71,8 @@ def starter_text(settings: Input, folder: Path) -> tuple[str, str]:
     lines = [f"# {' '.join(understood.split())}", "input:", *_input_lines(settings, guesses, folder)]
     if is_table and not settings.transform:
         lines.append(_TRANSFORM_EXAMPLE)
+    if data.parsed.raters:
+        lines.append(combine)
     return "\n".join(lines) + _OTHER_SETTINGS, understood
 
 

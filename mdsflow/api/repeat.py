@@ -16,6 +16,7 @@ from mdsflow.config.group_tests import GroupTests
 from mdsflow.config.location import Location
 from mdsflow.config.naming import asked_of
 from mdsflow.config.settings import AMENDABLE, Resources, Sweep, flags_of
+from mdsflow.core.errors import InputError
 from mdsflow.core.records import Asked
 from mdsflow.store.finding import find_whole_run
 from mdsflow.store.latest import asked_in
@@ -28,6 +29,8 @@ def repeat(reference: str, store: Location, changes: Mapping[str, object], liste
     stored = stored_definition(old)
     resources = from_arguments(Resources, {"store": old.store.address} | _changes_of(Resources, changes))
     sweep = from_arguments(Sweep, vars(stored.sweep) | _changes_of(Sweep, changes))
+    if sweep.combine and not stored.data.snapshot.parsed.raters:
+        raise InputError("`combine` is for several raters, and this run has none. Leave it out.")
     tests = stored.tests
     if of_tests := _changes_of(GroupTests, changes):
         tests = from_arguments(GroupTests, vars(tests or GroupTests()) | of_tests)

@@ -69,6 +69,9 @@ def _need_of_all_pairs(data: RunData, sweep: Sweep) -> str:
         return "`combine: indscal` needs all pairs."
     if data.input.stepacross:
         return "`stepacross` needs all pairs."
-    if parsed.kind != "table" and np.isnan(parsed.values).mean() > 1 - sampled.LEAST_KNOWN:
+    if parsed.kind == "table":
+        return ""
+    missing = np.isnan(parsed.values).all(axis=0) if parsed.raters else np.isnan(parsed.values)
+    if missing.mean() > 1 - sampled.LEAST_KNOWN:
         return f"With under {sampled.LEAST_KNOWN:.0%} of the pairs known, a fit needs all of them."
     return ""

@@ -1,7 +1,7 @@
 """The commands that look after a store: runs, table, show, diff, verify and clean."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
 import click
 
@@ -20,6 +20,15 @@ if TYPE_CHECKING:
     from mdsflow.api.runs import ListedRun
 
 _MOST_LISTED = 20  # labels or cells of a difference
+_LISTS_OF_CHANGES: Final = (
+    "objects_removed",
+    "objects_added",
+    "variables_removed",
+    "variables_added",
+    "raters_removed",
+    "raters_added",
+    "also_changed",
+)
 
 
 @click.command()
@@ -158,12 +167,13 @@ def _assignments(heading: str, values: Mapping[str, object]) -> str:
 
 def _data_lines(data: "DataDifference") -> list[str]:
     lines = []
-    for key in "objects_removed", "objects_added", "variables_removed", "variables_added", "also_changed":
-        if data[key]:
-            lines.append(f"{key.replace('_', ' ').capitalize()}: {quoted(data[key], _MOST_LISTED)}")
+    for key in _LISTS_OF_CHANGES:
+        if names := data.get(key):
+            lines.append(f"{key.replace('_', ' ').capitalize()}: {quoted(names, _MOST_LISTED)}")
     lines.append(f"Cells changed: {'not comparable' if data['cells_changed'] is None else data['cells_changed']}")
     for cell in data["cells"][:_MOST_LISTED]:
-        lines.append(f"  {quoted([cell['row'], cell['column']])}: {_change([cell['old'], cell['new']])}")
+        rater = f", by {quoted([cell['rater']])}" if "rater" in cell else ""
+        lines.append(f"  {quoted([cell['row'], cell['column']])}{rater}: {_change([cell['old'], cell['new']])}")
     return lines
 
 

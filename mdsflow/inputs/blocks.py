@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 from mdsflow.config.settings import Input
 from mdsflow.core.errors import InputError, quoted
 from mdsflow.core.limits import require_stack
 from mdsflow.inputs import headings
-from mdsflow.inputs.cells import is_word
+from mdsflow.inputs.cells import MISSING, is_word, parse_number
 from mdsflow.inputs.grid import HEAD_ROWS, Grid, GridPart, Record
 from mdsflow.inputs.guesses import CombineNeededError
 from mdsflow.inputs.labels import has_duplicates, numbered, require_labels
@@ -75,14 +75,15 @@ def _is_text(cells: list[str], grid: Grid) -> bool:
 def _parts(grid: Grid) -> Iterator[list[Record]]:
     """Yield the rows of each matrix with the text above it. Give up on a part that is too long to be a matrix."""
     part: list[Record] = []
-    texts: set[str] = set()  # the cells of the part's titles and header
+    texts: set[str] = set()  # the cells of the part's titles and header that have labelled no row yet
     has_numbers = False
     width = 0
     for line, cells in grid.records():
         filled = list(filter(None, cells))
         is_text = _is_text(cells, grid)
         if has_numbers:
-            follows_gap = line > part[-1][0] + 1
+            is_awaited = cells[0] in texts and not is_text
+            follows_gap = line > part[-1][0] + 1 and not is_awaited
             is_empty_row = len(filled) == 1 and (filled[0] in texts or _lacks_last_label(part, grid))  # of a triangle
             opens_again = cells == part[0][1] and len(part) > 2 and (not cells[0] or len(filled) == 1)
             label_recurs = is_word(cells[0], grid.decimal) and any(cells[0] == above[0] for _, above in part[:2])
@@ -95,6 +96,8 @@ def _parts(grid: Grid) -> Iterator[list[Record]]:
         part.append((line, cells))
         if is_text and len(filled) > 1:
             texts.update(filled)
+        elif not is_text:
+            texts.discard(cells[0])
         has_numbers = has_numbers or not is_text
         width = max(width, len(cells))
         if len(part) > width + HEAD_ROWS:
@@ -108,31 +111,44 @@ def _lacks_last_label(part: list[Record], grid: Grid) -> bool:
     """Tell whether rows end as those of a labelled upper triangle do, with two values and then one."""
     counts = [sum(not is_word(cell, grid.decimal) for cell in cells[1:] if cell) for _, cells in part[-2:]]
     _, last = part[-1]
-    has_diagonal = not any(cell.strip("0.,-") for cell in last[1:])
+    has_diagonal = all(_may_be_diagonal(cell, grid) for cell in last[1:])
     return counts == [2, 1] and is_word(last[0], grid.decimal) and not has_diagonal
 
 
 def _title(part: list[Record], grid: Grid) -> str:
-    """Return the last line of text above a matrix that is neither its header nor its first label."""
-    texts = []
-    for place, (_, cells) in enumerate(part):
-        filled = list(filter(None, cells))
-        if len(filled) > 2 or not is_word(filled[0], grid.decimal):
-            break
-        below = part[place + 1][1] if place + 1 < len(part) else []
-        opens_triangle = sum(map(bool, below)) == 2 and not is_word(below[1], grid.decimal) and len(filled) == 1
-        if opens_triangle and is_word(below[0], grid.decimal) and below[1].strip("0.,"):
-            break
-        if len(filled) == 2 and not is_word(filled[1], grid.decimal) and not headings.says(filled[0], _RATER_TITLE):
-            break
-        texts.append(" ".join(filled).lstrip("# "))
-    return texts[-1] if texts else ""
+    """Return the line above a matrix that names a rater, or else the last."""
+    texts = [" ".join(filter(None, cells)).lstrip("# ") for _, cells in part[: _count_titles(part, grid)]]
+    naming = [text for text in texts if headings.says(text, _RATER_TITLE)]
+    return (naming or texts or [""])[-1]
+
+
+def _count_titles(part: list[Record], grid: Grid) -> int:
+    """Count the lines of text above a matrix that are neither its header nor its first label."""
+    rows = [list(filter(None, cells)) for _, cells in part]
+    for count, (row, below) in enumerate(pairwise(rows)):
+        if len(row) > 2 or not is_word(row[0], grid.decimal):
+            return count
+        if len(row) == 1 and _is_second_row_of_triangle(below, grid):
+            return count
+        if len(row) == 2 and not is_word(row[1], grid.decimal) and not headings.says(row[0], _RATER_TITLE):
+            return count
+    return len(rows) - 1
+
+
+def _is_second_row_of_triangle(cells: list[str], grid: Grid) -> bool:
+    """Tell whether a row's filled cells are a label and one value, which is not that of a diagonal."""
+    if len(cells) != 2 or not is_word(cells[0], grid.decimal) or is_word(cells[1], grid.decimal):
+        return False
+    return not _may_be_diagonal(cells[1], grid)
+
+
+def _may_be_diagonal(cell: str, grid: Grid) -> bool:
+    return cell in MISSING or parse_number(cell, grid.decimal) == 0
 
 
 def _read_block(part: list[Record], grid: Grid, settings: Input, *, lacks_row_labels: bool) -> _Block:
     title = _title(part, grid)
-    titles = [place for place, (_, cells) in enumerate(part) if " ".join(filter(None, cells)).lstrip("# ") == title]
-    body = GridPart(part[titles[0] + 1 :] if title else part, grid)
+    body = GridPart(part[_count_titles(part, grid) :], grid)
     _, header = body.head[0]
     if lacks_row_labels:
         settings = replace(settings, labels="header" if _is_text(header, grid) else "none")

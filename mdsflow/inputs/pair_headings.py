@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from itertools import product
 
 from mdsflow.core.errors import InputError, quoted
 
@@ -18,6 +19,7 @@ _MARKS = (
 )
 _PREFIX = re.compile(r"[^\W_]+[_.: -]+")  # such as "sim_", before every pair
 _FEWEST_PAIRS = 3
+_SAMPLE = 500  # headings at either end, on which the marks are tried
 _MOST_MARKS = 12  # in a heading
 
 
@@ -26,13 +28,18 @@ def pairs_in(names: Mapping[int, str]) -> dict[int, Pair]:
 
     A label is known by recurring: it stands in two headings or more.
     """
-    readings = [
-        _pairs_parted_by(re.compile(mark, re.IGNORECASE), headings)
-        for headings in (names, _without_prefix(names))
-        for mark in _MARKS
-    ]
-    best = max(readings, key=lambda pairs: (len(pairs), -len(_labels_of(pairs))))
-    return best if len(best) >= _FEWEST_PAIRS else {}
+    marks = [re.compile(mark, re.IGNORECASE) for mark in _MARKS]
+    headings, mark = max(product([names, _without_prefix(names)], marks), key=lambda reading: _merit(*reading))
+    pairs = _pairs_parted_by(mark, headings)
+    return pairs if len(pairs) >= _FEWEST_PAIRS else {}
+
+
+def _merit(names: Mapping[int, str], mark: re.Pattern[str]) -> tuple[int, int]:
+    """Rank a way to part the headings: by the most pairs, and then by the fewest labels."""
+    columns = list(names)
+    sample = {column: names[column] for column in columns[:_SAMPLE] + columns[-_SAMPLE:]}
+    pairs = _pairs_parted_by(mark, sample)
+    return len(pairs), -len(_labels_of(pairs))
 
 
 def _labels_of(pairs: Mapping[int, Pair]) -> set[str]:

@@ -1,6 +1,7 @@
 """The column that tells raters apart, and the rows of each rater."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -74,6 +75,7 @@ def rated_records(grid: Grid, found: RaterColumn) -> Iterator[tuple[str, Record]
     heading = found.names[found.column]
     rater = ""
     is_written_once = True
+    spellings: dict[str, str] = {}  # Unicode has two ways to write an accent
     for line, cells in grid.records():
         if line <= found.header_line or _is_note(cells, found):
             continue
@@ -82,8 +84,9 @@ def rated_records(grid: Grid, found: RaterColumn) -> Iterator[tuple[str, Record]
             _require_same_header(line, cells, found)
             continue
         if cell:
-            is_written_once = cell != rater
-            rater = cell
+            name = spellings.setdefault(unicodedata.normalize("NFC", cell), cell)
+            is_written_once = name != rater
+            rater = name
         elif not (rater and is_written_once):
             raise InputError(f"line {line} has no rater in the column {quoted([heading])}. Fill it in.")
         yield rater, (line, cells)

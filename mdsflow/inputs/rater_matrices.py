@@ -1,7 +1,9 @@
 """Matrices that stand one under another, with a column that names each row's rater."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -18,6 +20,7 @@ from mdsflow.inputs.shapes import Square, Stack
 from mdsflow.inputs.stack_parsing import of_rater, require_room
 
 _BYTES_PER_CELL = 80  # as text in a list, and as a number
+_RATERS_TRIED = 3  # for a sound matrix, so that a fault in the first is reported as that
 _NAMED = 6  # columns that are not read
 
 
@@ -27,11 +30,13 @@ def holds_matrices(grid: Grid, found: RaterColumn, top: dict[str, list[Record]],
     if label_column is not None:
         labels = [cells[label_column] for records in top.values() for _, cells in records if label_column < len(cells)]
         return has_duplicates(labels)
-    try:
-        square = _square(max(top.values(), key=len), grid, found, _data_columns(top, found, None, settings), settings)
-    except InputError:
-        return False
-    return len(top) > 1 and np.unique(square.values.diagonal()).size == 1
+    columns = _data_columns(top, found, None, settings)
+    for records in islice(top.values(), _RATERS_TRIED):
+        with suppress(InputError):
+            diagonal = _square(records, grid, found, columns, settings).values.diagonal()
+            if len(top) > 1 and np.unique(diagonal).size == 1:
+                return True
+    return False
 
 
 def read_rated_matrices(grid: Grid, found: RaterColumn, settings: Input) -> Stack:
@@ -66,15 +71,15 @@ def _rows_by_rater(grid: Grid, found: RaterColumn) -> dict[str, list[Record]]:
 
 
 def find_label_column(rows: dict[str, list[Record]], found: RaterColumn) -> int | None:
-    """Return the column most of whose cells are headings. It stands before those of the objects."""
+    """Return the column most of whose cells are headings."""
     if not found.header_line:
         return None
     records = max(rows.values(), key=len)
+    names = set(found.names) - {""}
     for column in range(len(found.names)):
-        later = set(found.names[column + 1 :]) - {""}
         cells = {cells[column] for _, cells in records if column < len(cells)}
         is_object = found.names[column].isdecimal()  # whose ratings may be such numbers too
-        if column != found.column and not is_object and 2 * len(cells & later) > max(len(records), 2):
+        if column != found.column and not is_object and 2 * len(cells & names) > max(len(records), 2):
             return column
     return None
 
@@ -100,10 +105,8 @@ def _square(records: list[Record], grid: Grid, found: RaterColumn, columns: Sequ
     """Read one rater's rows as a file of their own."""
     if found.header_line:
         records = [(found.header_line, found.names), *records]
-        has_row_labels = any(
-            is_word(cells[0], grid.decimal) for _, cells in with_columns(records[1:], columns) if cells
-        )
-        if not has_row_labels:
+        first_cells = [cells[0] for _, cells in with_columns(records[1:], columns) if cells]
+        if 2 * sum(is_word(cell, grid.decimal) for cell in first_cells) <= len(first_cells):
             settings = replace(settings, labels=settings.labels or "header")
     return read_matrix(GridPart(with_columns(records, columns), grid).rows(), settings)
 

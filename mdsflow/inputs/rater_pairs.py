@@ -20,6 +20,7 @@ from mdsflow.inputs.shapes import Stack
 from mdsflow.inputs.stack_parsing import of_rater, require_room
 
 _SIDES = re.compile(r"(.*?) ?(1|2|a|b|i|j|left|right)")  # the end of a heading such as "stimulus 1"
+_MOST_COLUMNS = 100  # of a list
 _TWO_SIDES = ({"1", "2"}, {"a", "b"}, {"i", "j"}, {"left", "right"})
 
 
@@ -30,10 +31,11 @@ def find_rated_pair_columns(
     if settings.columns:
         columns = find_pair_columns(grid, settings)
         return columns and columns._replace(header_line=found.header_line)
-    unread = {found.column, *columns_about_raters(top, found)}
-    kept = [column for column in range(len(found.names)) if column not in unread]
-    sides = _columns_of_sides(found.names, kept)
-    kept = sides + [column for column in kept if column not in sides and (found.names[column] or not sides)]
+    sides = _columns_of_sides(found.names)
+    unread = {found.column, *sides, *columns_about_raters(top, found)}
+    if sides:
+        unread.update(column for column, name in enumerate(found.names) if not name)  # row numbers
+    kept = sides + [column for column in range(len(found.names)) if column not in unread]
     records = max(top.values(), key=len)
     if found.header_line:
         records = [(found.header_line, found.names), *records]
@@ -51,14 +53,14 @@ def find_rated_pair_columns(
     )
 
 
-def _columns_of_sides(names: Sequence[str], columns: Sequence[int]) -> list[int]:
+def _columns_of_sides(names: Sequence[str]) -> list[int]:
     """Return the two columns whose headings differ as "stim1" and "stim2" do, unless a third is like them."""
-    words = {column: headings.words_of(names[column]) for column in columns}
-    sides = {column: match for column in columns if (match := _SIDES.fullmatch(words[column]))}
+    words = list(map(headings.words_of, names)) if len(names) <= _MOST_COLUMNS else []
+    sides = {column: match for column, match in enumerate(map(_SIDES.fullmatch, words)) if match}
     for first, second in combinations(sides, 2):
         stem = sides[first][1]
         if stem == sides[second][1] and {sides[first][2], sides[second][2]} in _TWO_SIDES:
-            has_third = any(re.fullmatch(rf"{re.escape(stem)} ?[3ck]", word) for word in words.values())
+            has_third = any(re.fullmatch(rf"{re.escape(stem)} ?[3ck]", word) for word in words)
             return [] if has_third else [first, second]
     return []
 

@@ -47,7 +47,7 @@ def read_unnamed_rater_rows(grid: Grid, settings: Input) -> Stack | None:
     if any(len(cells) == len(names) + 1 and cells[-1] for _, cells in headers):
         names = ["", *names]  # R's write.table gives row names no heading
     pairs = _pair_columns(names, None, settings)
-    if 2 * len(pairs) <= len(names) and not (pairs and settings.is_stack):
+    if not pairs or not (settings.is_stack or _leave_no_doubt(pairs, names)):
         return None
     n = len({label for pair in pairs.values() for label in pair})
     column = next((column for column in range(len(names)) if column not in pairs), None)
@@ -63,6 +63,12 @@ def read_unnamed_rater_rows(grid: Grid, settings: Input) -> Stack | None:
     if "" in raters or has_duplicates(raters):
         return _stack(numbered(len(rows)), rows, names, pairs, None)
     return _stack(tuple(raters), rows, names, pairs, column)
+
+
+def _leave_no_doubt(pairs: dict[int, Pair], names: Sequence[str]) -> bool:
+    """Tell whether most columns are pairs, none in both orders. Those of a table may name a grid's cells, as "2_1"."""
+    reversed_pairs = {(second, first) for first, second in pairs.values()}
+    return 2 * len(pairs) > len(names) and reversed_pairs.isdisjoint(pairs.values())
 
 
 def _pair_columns(names: Sequence[str], rater: int | None, settings: Input) -> dict[int, Pair]:

@@ -1,12 +1,12 @@
 """Whether a grid holds several raters, and in which layout."""
 
-from itertools import islice
+from itertools import groupby, islice
 
 from mdsflow.config.settings import Input
 from mdsflow.core.errors import InputError
 from mdsflow.inputs.blocks import read_blocks
 from mdsflow.inputs.column_selector import Selector
-from mdsflow.inputs.grid import Grid
+from mdsflow.inputs.grid import Grid, Record
 from mdsflow.inputs.rater_column import RaterColumn, by_rater, find_rater_column, rated_records
 from mdsflow.inputs.rater_matrices import find_label_column, holds_matrices, read_rated_matrices
 from mdsflow.inputs.rater_pairs import find_rated_pair_columns, read_rated_pairs
@@ -14,6 +14,7 @@ from mdsflow.inputs.rater_rows import read_rater_rows, read_unnamed_rater_rows
 from mdsflow.inputs.shapes import Stack
 
 _CELLS_SEARCHED = 200_000  # at the top, for the layout
+_RATERS_FOLLOWED = 3
 
 
 def read_with_rater_column(grid: Grid, settings: Input) -> Stack | None:
@@ -29,7 +30,7 @@ def read_with_rater_column(grid: Grid, settings: Input) -> Stack | None:
     if found.header_line and not _heads_rows(grid, found) and (stack := read_rater_rows(grid, found, settings)):
         return stack
     try:
-        top = by_rater(islice(rated_records(grid, found), _CELLS_SEARCHED // len(found.names)))
+        top = _first_rows(grid, found)
     except InputError:
         if settings.rater or settings.is_stack:
             raise
@@ -39,9 +40,28 @@ def read_with_rater_column(grid: Grid, settings: Input) -> Stack | None:
     may_be_list = len(named) in (0, 3) and find_label_column(top, found) is None
     if may_be_list and (columns := find_rated_pair_columns(grid, found, top, settings)):
         return read_rated_pairs(grid, found, columns, settings)
-    if settings.rater or holds_matrices(grid, found, top, settings):
+    if holds_matrices(grid, found, top, settings):
         return read_rated_matrices(grid, found, settings)
-    return None
+    if not settings.rater:
+        return None
+    try:
+        return read_rated_matrices(grid, found, settings)
+    except InputError as error:
+        raise InputError(
+            f"{error}\nIf it is a list of pairs, name the two labels and the value with `columns` under `input`."
+        ) from None
+
+
+def _first_rows(grid: Grid, found: RaterColumn) -> dict[str, list[Record]]:
+    """Return by rater the top rows or, if raters take turns there, the rows of a few raters from further on too."""
+    count = _CELLS_SEARCHED // len(found.names)
+    records = list(islice(rated_records(grid, found), count))
+    top = by_rater(records)
+    turns = sum(1 for _ in groupby(rater for rater, _ in records))
+    if len(records) < count or turns == len(top):
+        return top
+    followed = set(islice(top, _RATERS_FOLLOWED))
+    return by_rater(islice(((rater, row) for rater, row in rated_records(grid, found) if rater in followed), count))
 
 
 def _heads_rows(grid: Grid, found: RaterColumn) -> bool:

@@ -1,9 +1,11 @@
 """From each rater's matrix as it was written to one `Parsed`, with a row of pairs for each rater."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -13,11 +15,14 @@ from mdsflow.core.errors import InputError, quoted
 from mdsflow.core.limits import require_memory, require_objects, require_stack
 from mdsflow.core.types import Array, Parsed
 from mdsflow.core.wording import counted
+from mdsflow.inputs import headings
 from mdsflow.inputs.labels import near_spellings, numbered, one_spelling, positions_kept
 from mdsflow.inputs.parsing import condense_square, without_negatives
 from mdsflow.inputs.shapes import Square, Stack
 
 BYTES_PER_VALUE = 32  # a pair's two cells as they were read, its value, and its dissimilarity
+_SUMMARY = re.compile(rf"{headings.TOTALS.pattern}|((grand|group) )?(means?|averages?|avg|median|mittelwert|moyenne)")
+_SPREAD = re.compile(r"sd|se|sem|std|st ?dev|variance|standard (deviation|error)")  # alone, these may be initials
 _MOST_NOTES = 3  # on what was done to single raters
 _NAMED = 3  # raters in a note
 
@@ -36,6 +41,22 @@ def require_room(raters: int, n: int) -> None:
     """Refuse a stack that is past the limit, or too large for the memory."""
     require_stack(raters, n)
     require_memory(BYTES_PER_VALUE * raters * pair_count(n), f"The matrices of {raters:,} raters")
+
+
+def without_summaries(stack: Stack) -> Stack:
+    """Leave out the rows or sheets that are named as the raters' total or mean, and any spread beside them."""
+    if not any(headings.says(rater, _SUMMARY) for rater in stack.raters):
+        return stack
+    is_rater = [not headings.says(rater, _SUMMARY, _SPREAD) for rater in stack.raters]
+    if not any(is_rater):
+        return stack
+    summaries = [rater for rater, kept in zip(stack.raters, is_rater, strict=True) if not kept]
+    return Stack(
+        tuple(compress(stack.raters, is_rater)),
+        list(compress(stack.squares, is_rater)),
+        stack.layout,
+        (*stack.notes, f"{quoted(summaries)} left out as no rater"),
+    )
 
 
 def parse_stack(stack: Stack, settings: Input) -> tuple[Parsed, list[str]]:
@@ -60,6 +81,7 @@ def parse_stack(stack: Stack, settings: Input) -> tuple[Parsed, list[str]]:
         for note in own_notes:
             raters_by_note[note].append(rater)
 
+    _require_raters_apart(stack.raters, values)
     parsed = Parsed(own.kind, kept, values, greatest=max(tops), raters=stack.raters)
     notes = [*stack.notes, *_notes_on_raters(raters_by_note, len(squares))]
     if parsed.kind == "dissimilarities":
@@ -74,6 +96,16 @@ def _require_names(raters: Sequence[str]) -> None:
     repeated = [rater for rater, count in Counter(raters).items() if count > 1]
     if repeated:
         raise InputError(f"there is more than one matrix for {quoted(repeated)}. Give each rater another name.")
+
+
+def _require_raters_apart(raters: Sequence[str], values: Array) -> None:
+    """Refuse two spellings of one name. Two that each have as many pairs as any rater are two raters."""
+    counts = np.count_nonzero(~np.isnan(values), axis=1)
+    for earlier, later in near_spellings(raters):
+        if min(counts[earlier], counts[later]) < counts.max():
+            raise InputError(
+                f"{quoted([raters[earlier], raters[later]])} may be one rater. Spell them alike, or else further apart."
+            )
 
 
 def _labelled_alike(stack: Stack) -> list[Square]:

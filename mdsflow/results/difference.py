@@ -1,7 +1,7 @@
 """Which labels and cells differ between two inputs."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
 import numpy as np
 
@@ -15,6 +15,7 @@ _MOST_LISTED = 50  # changed cells; the rest are only counted
 class ChangedCell(TypedDict):
     """A cell's old value and its new one. None is a gap."""
 
+    rater: NotRequired[str]
     row: str
     column: str
     old: float | None
@@ -30,6 +31,8 @@ class InputDifference(TypedDict):
     objects_added: list[str]
     variables_removed: list[str]
     variables_added: list[str]
+    raters_removed: NotRequired[list[str]]  # if either input has several
+    raters_added: NotRequired[list[str]]
 
 
 class _LabelMatch(NamedTuple):
@@ -49,11 +52,15 @@ def input_difference(old: Parsed, new: Parsed) -> InputDifference:
     """
     objects = _match(old.labels, new.labels)
     variables = _match(old.columns, new.columns)
+    raters = _match(old.raters, new.raters)
     count = None
     cells: list[ChangedCell] = []
     if old.kind == new.kind and len(objects.shared) > 1:
-        count, cells = _changed_cells(old, new, objects, variables)
-    return {
+        if raters.shared:
+            count, cells = _changed_ratings(old, new, objects, raters)
+        elif not (old.raters or new.raters):
+            count, cells = _changed_cells(old, new, objects, variables)
+    difference: InputDifference = {
         "cells_changed": count,
         "cells": cells,
         "objects_removed": objects.removed,
@@ -61,6 +68,10 @@ def input_difference(old: Parsed, new: Parsed) -> InputDifference:
         "variables_removed": variables.removed,
         "variables_added": variables.added,
     }
+    if old.raters or new.raters:
+        difference["raters_removed"] = raters.removed
+        difference["raters_added"] = raters.added
+    return difference
 
 
 def _match(old: Sequence[str], new: Sequence[str]) -> _LabelMatch:
@@ -100,6 +111,21 @@ def _changed_cells(
         _changed_cell(objects.shared[row], column_labels[column], before[cell], after[cell])
         for cell, row, column in zip(listed, rows, columns, strict=True)
     ]
+
+
+def _changed_ratings(
+    old: Parsed, new: Parsed, objects: _LabelMatch, raters: _LabelMatch
+) -> tuple[int, list[ChangedCell]]:
+    """Do as `_changed_cells` for each rater whom both stacks have."""
+    total = 0
+    listed: list[ChangedCell] = []
+    for rater, old_row, new_row in zip(raters.shared, raters.old_indices, raters.new_indices, strict=True):
+        before = old._replace(values=old.values[old_row], raters=())
+        after = new._replace(values=new.values[new_row], raters=())
+        count, cells = _changed_cells(before, after, objects, _match((), ()))
+        total += count
+        listed += [{"rater": rater, **cell} for cell in cells[: _MOST_LISTED - len(listed)]]
+    return total, listed
 
 
 def _changed_sparse_cells(
