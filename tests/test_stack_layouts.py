@@ -165,6 +165,14 @@ def test_an_empty_row_inside_a_block_parts_nothing(tmp_path):
     assert_stack(written(tmp_path, "\n".join(blocks)), raters=list("123"))
 
 
+def test_a_row_of_means_is_no_rater(tmp_path):
+    frame = wide().drop(columns="group").set_index("rater")
+    path = written(tmp_path, pd.concat([frame, frame.agg(["mean", "std"])]).rename_axis("rater").to_csv())
+    assert_stack(path)
+    assert '"mean" and "std" left out as no rater' in mdsflow.read(path).summary
+    assert_stack(wide().assign(rater=["SD", "SE", "JB"]), raters=["SD", "SE", "JB"])
+
+
 def test_sheets(tmp_path):
     book = Workbook()
     for rater, matrix in MATRICES.items():

@@ -136,6 +136,19 @@ def test_weights_and_samples():
     np.testing.assert_allclose(sampled.full_map, of_mean.full_map)
 
 
+def test_new_objects_are_placed_by_the_raters_mean(cli):
+    result = mdsflow.sweep(MATRICES, exclude="h", **FIT)
+    for new in write_list(), MATRICES:
+        places = mdsflow.place(result, new).loc[LABELS, ["MDS1", "MDS2"]]
+        ratios = pdist(places) / pdist(POINTS)
+        np.testing.assert_allclose(ratios, ratios[0], rtol=1e-3)
+
+    alike = {rater: 9 - matrix for rater, matrix in MATRICES.items()}
+    curved = mdsflow.sweep(alike, exclude="h", greatest=9, similarity="sqrt", **FIT)
+    with pytest.raises(mdsflow.InputError, match="each rater is converted before the mean"):
+        mdsflow.place(curved, alike)
+
+
 def test_real_files_run_as_they_are(cli, shared):
     small = shared / "formats" / "small"
     for arguments, raters in [

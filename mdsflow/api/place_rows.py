@@ -15,10 +15,11 @@ from mdsflow.core.condensed import expand
 from mdsflow.core.errors import InputError, located
 from mdsflow.core.fingerprint import fingerprint
 from mdsflow.core.tables import dense
-from mdsflow.core.types import Parsed
+from mdsflow.core.types import Array, Parsed
 from mdsflow.distances.counts import with_variables
 from mdsflow.distances.matching import is_among, missing_from
-from mdsflow.inputs.arrays import labels_of_axes, parsed_of, unwrap
+from mdsflow.distances.stacks import mean_of_raters
+from mdsflow.inputs.arrays import holds_matrices, labels_of_axes, parsed_of, unwrap
 from mdsflow.inputs.loading import DataFile, read_data
 from mdsflow.results.origin import recipe_in
 from mdsflow.results.variables import all_labels, metadata_columns
@@ -34,6 +35,9 @@ def rows_to_place(new: "str | Path | Data", given: Input, result: "xr.Dataset", 
     if isinstance(new, str | Path):
         return _made_dense(_rows_of_file(given, result, table))
     with located(given.path):
+        if given.rater or holds_matrices(new):
+            recipe = recipe_in(result)
+            return _rows_of_matrix(parsed_of(new, _as_matrix(given, given.kind or recipe.kind, recipe)), result)
         return _merged_matrix(new, given, result) or _made_dense(_rows_in_memory(new, given, result, table))
 
 
@@ -80,12 +84,15 @@ def _rows_of_file(given: Input, result: "xr.Dataset", table: Parsed | None) -> D
     recipe = recipe_in(result)
     labels = all_labels(result)
     if given.kind == "pairs":
-        return _rows_of_matrix(read_data(_as_matrix(given, "pairs", recipe)), labels)
+        return _rows_of_matrix(read_data(_as_matrix(given, "pairs", recipe)), result)
+    if given.rater:
+        return _rows_of_matrix(read_data(_as_matrix(given, given.kind or recipe.kind, recipe)), result)
     if (given.kind or recipe.kind) != "table":
+        matrix = None
         with suppress(InputError):
             matrix = read_data(_as_matrix(given, given.kind or recipe.kind, recipe))
-            if matrix.parsed.kind != "table" and not set(labels).isdisjoint(matrix.parsed.labels):
-                return _rows_of_matrix(matrix, labels)
+        if matrix and matrix.parsed.kind != "table" and not set(labels).isdisjoint(matrix.parsed.labels):
+            return _rows_of_matrix(matrix, result)
     try:
         return _rows_of_table(read_data, given, result, table)
     except InputError as error:
@@ -94,18 +101,28 @@ def _rows_of_file(given: Input, result: "xr.Dataset", table: Parsed | None) -> D
         raise InputError(f"{error}\nIf it is a list of pairs, set `kind: pairs`.") from None
 
 
-def _rows_of_matrix(data: DataFile, labels: Sequence[str]) -> DataFile:
-    """Return a matrix's rows. The old objects' are left out if it pairs those only with new ones."""
+def _rows_of_matrix(data: DataFile, result: "xr.Dataset") -> DataFile:
+    """Return the rows of a matrix, or of raters' mean. The old objects' are left out if no pair has two of them."""
     matrix = data.parsed
-    square = expand(matrix.values, len(matrix.labels))
+    values = _mean_of(matrix, recipe_in(result)) if matrix.raters else matrix.values
+    square = expand(values, len(matrix.labels))
     np.fill_diagonal(square, np.nan)
-    on_map = set(labels)
+    on_map = set(all_labels(result))
     is_old = np.array([label in on_map for label in matrix.labels])
     kept = np.arange(is_old.size)
     if np.isnan(square[np.ix_(is_old, is_old)]).all():
         kept = np.flatnonzero(~is_old)
     rows = Parsed("table", tuple(matrix.labels[row] for row in kept), square[kept], matrix.labels)
     return data._replace(parsed=rows)
+
+
+def _mean_of(stack: Parsed, recipe: Input) -> Array:
+    if recipe.similarity != "subtract":
+        raise InputError(
+            f"under `similarity: {recipe.similarity}` each rater is converted before the mean is taken. "
+            "Do that with `mdsflow.read` and the map's settings, and place what it returns."
+        )
+    return mean_of_raters(stack.values)
 
 
 def _merged_matrix(new: "Data", given: Input, result: "xr.Dataset") -> DataFile | None:
@@ -125,7 +142,7 @@ def _merged_matrix(new: "Data", given: Input, result: "xr.Dataset") -> DataFile 
         if fingerprint(data.parsed.values) != result.attrs.get("symmetrized_hash"):
             return None
         data = data._replace(parsed=data.parsed._replace(labels=tuple(labels)))
-    return _rows_of_matrix(data, labels)
+    return _rows_of_matrix(data, result)
 
 
 def _rows_in_memory(new: "Data", given: Input, result: "xr.Dataset", table: Parsed | None) -> DataFile:

@@ -91,7 +91,8 @@ def read(
 def _paths_in(data: object) -> list[str | Path]:
     """Return the files that an argument names, which are none if it holds data."""
     items = data if isinstance(data, list | tuple) else [data]
-    return list(items) if all(isinstance(item, str | Path) for item in items) else []
+    paths = [item for item in items if isinstance(item, str | Path)]
+    return paths if len(paths) == len(items) else []
 
 
 def _as_array(prepared: Prepared, combine: Combine | None) -> "xr.DataArray":

@@ -1,7 +1,7 @@
 """The commands that look after a store: runs, table, show, diff, verify and clean."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING, cast
 
 import click
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from mdsflow.api.runs import ListedRun
 
 _MOST_LISTED = 20  # labels or cells of a difference
-_LISTS_OF_CHANGES: Final = (
+_LISTS_OF_CHANGES = (
     "objects_removed",
     "objects_added",
     "variables_removed",
@@ -168,7 +168,7 @@ def _assignments(heading: str, values: Mapping[str, object]) -> str:
 def _data_lines(data: "DataDifference") -> list[str]:
     lines = []
     for key in _LISTS_OF_CHANGES:
-        if names := data.get(key):
+        if names := cast(list[str] | None, data.get(key)):
             lines.append(f"{key.replace('_', ' ').capitalize()}: {quoted(names, _MOST_LISTED)}")
     lines.append(f"Cells changed: {'not comparable' if data['cells_changed'] is None else data['cells_changed']}")
     for cell in data["cells"][:_MOST_LISTED]:

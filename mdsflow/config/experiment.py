@@ -4,7 +4,7 @@ import glob
 import json
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from dataclasses import MISSING, dataclass, replace
 from itertools import product
 from pathlib import Path
@@ -96,7 +96,7 @@ def load_experiment(source: str | Path, overrides: Mapping[str, object], catalog
 
     extras, sweeps, (resources,) = at_top(Extras), at_top(Sweep), at_top(Resources)
     inputs = _inputs(top.get("input", unset), laid_over, catalogues)
-    stacks = []
+    stacks: list[Input] = []
     if any(sweep.combine for sweep in sweeps):
         stacks = _stacks(top.get("input", unset), laid_over, catalogues, in_grid=in_grid)
     if all(sweep.combine for sweep in sweeps):
@@ -108,7 +108,8 @@ def load_experiment(source: str | Path, overrides: Mapping[str, object], catalog
     cluster = None
     if "cluster" in top and "scheduler" not in laid_over:
         (cluster,) = _expanded(Cluster, _section("cluster", top["cluster"], {}), catalogues)
-    _require_run_count(math.prod(map(len, [inputs, metadata, extras, sweeps, tests, figures])), root.place)
+    choices: list[Sized] = [inputs, metadata, extras, sweeps, tests, figures]
+    _require_run_count(math.prod(map(len, choices)), root.place)
 
     name = extras[0].name or (path.stem if is_yaml else _name_of_data(path, inputs))
     requests = [

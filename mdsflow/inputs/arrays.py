@@ -75,8 +75,8 @@ def parsed_of(
         return parse_content(sparse_table(data, settings), settings)
     if not asks_for_table(settings) and (square := square_to_map(data)):
         return parse_content(square, settings)
-    if stack := _stack(data, settings):
-        return parse_content(stack, settings)
+    if holds_matrices(data) or (settings.is_stack and _holds_condensed(data, settings)):
+        return parse_content(_stack(data, settings), settings)
     frame = _as_frame(data, settings)
     if frame is not None and asks_for_table(settings):
         known = KnownLabels(frozenset(known_labels), frozenset(known_variables))
@@ -92,22 +92,32 @@ def parsed_of(
     return parse_content(content, settings)
 
 
-def _stack(data: Any, settings: Input) -> Stack | None:
-    """Return the matrices of an array in three dimensions, of a dict or of a list, or None for other data."""
+def holds_matrices(data: Any) -> bool:
+    """Tell whether data are an array in three dimensions, or a list or a dict of matrices."""
+    if is_sparse(data):
+        return False
+    if isinstance(data, Mapping):
+        return bool(data) and all(map(_is_matrix, data.values()))
+    if isinstance(data, list | tuple):
+        return bool(data) and all(map(_is_matrix, data))
+    return getattr(data, "ndim", None) == 3
+
+
+def _stack(data: Any, settings: Input) -> Stack:
     if getattr(data, "ndim", None) == 3:
         return stack_of_array(unwrap(data).values, _labels_of_each_axis(data))
-    if isinstance(data, Mapping) and data and not asks_for_table(settings) and not settings.columns:
-        matrices = dict(data)
-    elif isinstance(data, list | tuple) and data and all(map(_is_matrix, data)):
-        matrices = dict(enumerate(data, 1))
-    else:
-        return None
+    matrices = data if isinstance(data, Mapping) else dict(enumerate(data, 1))
     squares = []
     for rater, matrix in matrices.items():
         with of_rater(str(rater)):
             squares.append(_square_of_rater(matrix, settings))
         require_stack(len(matrices), len(squares[-1].labels))
     return Stack(tuple(map(str, matrices)), squares, "a matrix for each")
+
+
+def _holds_condensed(data: Any, settings: Input) -> bool:
+    """Tell whether a dict may hold a condensed array for each rater, and not a column under each heading."""
+    return isinstance(data, Mapping) and bool(data) and not (settings.columns or settings.rater)
 
 
 def _is_matrix(item: Any) -> bool:
@@ -150,7 +160,9 @@ def _is_headed_as_stack(data: Any, settings: Input) -> bool:
     if not hasattr(data, "iloc") or asks_for_table(settings) or set(data.index) == set(data.columns):
         return False
     names = [str(name) for name in (*data.index.names, *data.columns)]
-    return headed_column(names) is not None or bool(pairs_in(dict(enumerate(names))))
+    if headed_column(names) is not None:
+        return True
+    return (settings.is_stack or len(data) != data.shape[1]) and bool(pairs_in(dict(enumerate(names))))
 
 
 def _holds_no_words(frame: "pd.DataFrame") -> bool:

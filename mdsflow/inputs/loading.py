@@ -23,7 +23,7 @@ from mdsflow.inputs.orientation import KnownLabels
 from mdsflow.inputs.parsing import parse_square, parse_table
 from mdsflow.inputs.shapes import Content, Square, Stack, Table
 from mdsflow.inputs.stack_files import read_stack
-from mdsflow.inputs.stack_parsing import parse_stack
+from mdsflow.inputs.stack_parsing import parse_stack, without_summaries
 
 _SETTINGS_OF_TABLES = ("distance", "transform", "pseudocount", "id", "blanks")
 _SETTINGS_OF_MATRICES = ("negatives", "greatest")
@@ -76,7 +76,7 @@ def _note_on_missing_pairs(parsed: Parsed) -> list[str]:
     if not count:
         return []
     if parsed.raters:
-        lacking = quoted(compress(parsed.raters, missing.any(axis=1)), _NAMED)
+        lacking = quoted(compress(parsed.raters, map(np.any, missing)), _NAMED)
         notes = [f"{count:,} of {missing.size:,} values missing (of {lacking})"]
         if unrated := np.count_nonzero(missing.all(axis=0)):
             notes.append(f"{counted(int(unrated), 'pair')} with no rater")
@@ -129,6 +129,7 @@ def _as_asked(content: Content, settings: Input) -> Content:
     if isinstance(content, Stack):
         if asks_for_table(settings):
             raise InputError("this is a stack of matrices, and a `distance` is for a table. Leave it out.")
+        content = without_summaries(content)
         if len(content.raters) > 1:
             return content
         content = content.squares[0]

@@ -52,7 +52,7 @@ def read_unnamed_rater_rows(grid: Grid, settings: Input) -> Stack | None:
     n = len({label for pair in pairs.values() for label in pair})
     column = next((column for column in range(len(names)) if column not in pairs), None)
     raters = []
-    rows = []
+    rows: list[Array] = []
     for line, cells in grid.records():
         if line > header_line:
             require_stack(len(rows) + 1, n)
@@ -80,7 +80,7 @@ def _pair_columns(names: Sequence[str], rater: int | None, settings: Input) -> d
         return {}
     further = {}
     for column in sorted(headings.keys() - pairs.keys()):
-        pair = pair_with_new_label(names[column], pairs, names)
+        pair = pair_with_new_label(names[column], pairs, headings)
         if pair and not settings.columns:
             raise InputError(
                 f"the heading {quoted([names[column]])} looks like a pair, but one of its labels is in no other. "
