@@ -124,6 +124,14 @@ def test_a_table_too_large_to_be_dense_is_refused_with_the_way_out(anndata, cli,
     assert 'distance: "euclidean"' in starter
 
 
+def test_a_large_sparse_x_stays_sparse(anndata, monkeypatch):
+    genes = {"encoding": "dataframe", "_index": [f"g{column}" for column in range(1000)]}
+    path = anndata(X=sparse.eye_array(8, 1000, format="csc"), var=genes)
+    monkeypatch.setattr("mdsflow.core.limits.memory_limit", lambda: 100_000)
+    monkeypatch.setattr("mdsflow.core.tables.MOST_DENSE_CELLS", 1000)
+    np.testing.assert_array_equal(prepared(path).parsed.values.toarray(), np.eye(8, 1000))
+
+
 def test_unsound_files_are_refused(anndata, h5py, monkeypatch):
     with pytest.raises(InputError, match=r"shape \(7, 5\), but the file names 8 observations"):
         prepared(anndata(X=COUNTS[1:]))

@@ -1,5 +1,6 @@
 """Tables that are held sparse. Here even small ones are, so that dense tables can give the right answers."""
 
+import json
 import pickle
 import tracemalloc
 
@@ -9,7 +10,7 @@ from scipy import sparse
 from scipy.spatial.distance import squareform
 
 import mdsflow
-from mdsflow.api.data import prepare_in_memory
+from mdsflow.api.data import prepare_file, prepare_in_memory
 from mdsflow.api.settings import IN_MEMORY, input_of
 from mdsflow.core.errors import InputError
 from mdsflow.distances.catalogue import DISTANCES, Needs
@@ -41,6 +42,8 @@ def hold_sparse(monkeypatch):
         monkeypatch.setattr("mdsflow.core.tables.MOST_DENSE_CELLS", 0)
         monkeypatch.setattr("mdsflow.core.tables._MOST_FILLED", 0.6)
         monkeypatch.setattr("mdsflow.core.tables._BLOCK_CELLS", 1000)
+        monkeypatch.setattr("mdsflow.distances.sparse_pairs._MUCH_WORK", 0)
+        monkeypatch.setattr("mdsflow.distances.sparse_pairs._FEW_FILLED", 0.6)
         monkeypatch.setattr("mdsflow.distances.sparse_source._DENSE_CELLS", 2000)
 
     return from_now_on
@@ -122,6 +125,23 @@ def test_a_sparse_table_is_refused_as_the_dense_one_is(cells, value, recipe, hol
     assert str(of_sparse.value) == str(of_dense.value)
 
 
+@pytest.mark.parametrize("settings", [{"distance": "weighted_unifrac"}, {"distance": "braycurtis", "rank": 2}])
+def test_biom_stays_sparse_with_its_taxa_and_a_tree(settings, hold_sparse, tmp_path):
+    features = [{"id": f"f{j}", "metadata": {"taxonomy": ["k__A", f"p__{j % 50}"]}} for j in range(60)]
+    biom = {"rows": features, "columns": [{"id": f"s{i}"} for i in range(90)], "shape": [60, 90]}
+    cells = [[int(j), int(i), COUNTS[i, j]] for i, j in np.argwhere(COUNTS)]
+    (tmp_path / "table.biom").write_text(json.dumps(biom | {"matrix_type": "sparse", "data": cells}))
+    clades = [",".join(f"f{j}:{j + 1}" for j in range(first, 60, 2)) for first in (0, 1)]
+    (tmp_path / "tree.nwk").write_text(f"(({clades[0]}):1,({clades[1]}):2);")
+    given = input_of(tmp_path / "table.biom", settings | {"tree": tmp_path / "tree.nwk"})
+    objects = np.arange(90)
+    expected = source_of(prepare_file(given, None).parsed, given).block(objects, objects)
+    hold_sparse()
+    parsed = prepare_file(given, None).parsed
+    assert sparse.issparse(parsed.values)
+    np.testing.assert_allclose(source_of(parsed, given).block(objects, objects), expected, atol=1e-12)
+
+
 def test_duplicates_add_up_and_the_given_array_is_not_changed(hold_sparse):
     hold_sparse()
     given = sparse.csr_array(([1.0, 2, 3, 0, 4], [2, 0, 2, 1, 3], [0, 3, 4, 5]), shape=(3, 4))
@@ -135,11 +155,11 @@ def test_duplicates_add_up_and_the_given_array_is_not_changed(hold_sparse):
 def test_a_sparse_table_has_the_map_of_the_dense_one(sample, hold_sparse):
     settings = QUICK | {"distance": "braycurtis", "transform": "wisconsin", "model": "ratio", "sample": sample}
     expected = mdsflow.sweep(COUNTS, **settings)
+    placed = mdsflow.place(expected, COUNTS[:9])
     hold_sparse()
     result = mdsflow.sweep(sparse.csr_array(COUNTS), **settings)
     np.testing.assert_allclose(mdsflow.best(result), mdsflow.best(expected), atol=1e-4)
-    placed = mdsflow.place(result, sparse.csr_array(COUNTS[:9]))
-    np.testing.assert_allclose(placed, mdsflow.place(expected, COUNTS[:9]), atol=1e-4)
+    np.testing.assert_allclose(mdsflow.place(result, sparse.csr_array(COUNTS[:9])), placed, atol=1e-4)
 
 
 def test_a_sparse_run_is_stored_verified_and_repeated_under_the_dense_file_s_id(hold_sparse, tmp_path, cli):

@@ -87,7 +87,7 @@ class Computation:
                 )
             if data.snapshot.parsed.kind == "table":
                 result = with_species(result, data.snapshot.parsed)
-        return with_input(result, data.snapshot)
+        return with_input(result, data.snapshot, self.definition.data.snapshot.parsed)
 
 
 def runner_for(client: "Client | None", workers: int | None, memory: int) -> Runner:

@@ -9,8 +9,10 @@ from mdsflow.api.data import RunData
 from mdsflow.api.subsets import covariates_of, made_dense, snapshot_of
 from mdsflow.config.settings import Sweep
 from mdsflow.core import limits, sampled
+from mdsflow.core.condensed import pair_count
 from mdsflow.core.errors import InputError, located
-from mdsflow.core.types import Covariates, Snapshot
+from mdsflow.core.mapped import is_mapped
+from mdsflow.core.types import Covariates, Parsed, Snapshot
 from mdsflow.distances.checks import require_mappable
 from mdsflow.distances.sources import PairSource
 from mdsflow.stats.population import Population, drawn_objects, require_anchored
@@ -69,9 +71,13 @@ def _need_of_all_pairs(data: RunData, sweep: Sweep) -> str:
         return "`combine: indscal` needs all pairs."
     if data.input.stepacross:
         return "`stepacross` needs all pairs."
-    if parsed.kind == "table":
-        return ""
-    missing = np.isnan(parsed.values).all(axis=0) if parsed.raters else np.isnan(parsed.values)
-    if missing.mean() > 1 - sampled.LEAST_KNOWN:
+    if parsed.kind != "table" and _share_missing(parsed) > 1 - sampled.LEAST_KNOWN:
         return f"With under {sampled.LEAST_KNOWN:.0%} of the pairs known, a fit needs all of them."
     return ""
+
+
+def _share_missing(matrix: Parsed) -> float:
+    if is_mapped(matrix.values):
+        return matrix.values.survey.missing / pair_count(len(matrix.labels))
+    missing = np.isnan(matrix.values)
+    return float((missing.all(axis=0) if matrix.raters else missing).mean())

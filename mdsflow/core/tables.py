@@ -23,7 +23,7 @@ MOST_DENSE_CELLS = 1 << 25  # 256 MiB, up to which every table is dense
 _MOST_FILLED = 0.25  # the share of cells at which a sparse table takes 3/8 of the dense one's memory
 _BLOCK_CELLS = 1 << 21  # made dense at a time
 
-FEWER_VARIABLES = "Pick fewer variables with `columns`, or map the table's first principal components."
+FEWER_VARIABLES = "Keep fewer variables with `columns` or `min_prevalence`, or map the first principal components."
 
 
 def is_sparse(values: object) -> "TypeGuard[csr_array]":

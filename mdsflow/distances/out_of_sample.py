@@ -23,6 +23,7 @@ from mdsflow.distances.preparation import transform_table
 from mdsflow.distances.row_pairs import Learnt
 from mdsflow.distances.similarities import NEED_POSITIVE, from_similarities
 from mdsflow.distances.sources import PAIR_COPIES
+from mdsflow.distances.sparse_pairs import between_dense_rows
 from mdsflow.distances.stepacross import reaches, share_nothing, step_rows_across
 from mdsflow.distances.transforms import TRANSFORMS
 
@@ -43,7 +44,7 @@ def from_table_rows(new: Parsed, old: Parsed, recipe: Input, learnt: Sequence[Le
     rows = transform_table(new, recipe, like=source.table)
     if _holds_species(recipe) and old.tree is None:  # on a tree, related species are partly shared
         _require_a_known_species(new.labels, rows.present, source.table.present)
-    delta = source.distance.between(rows.values, source.table.values, source.learnt)
+    delta = between_dense_rows(source.distance, rows.values, source.table.values, source.learnt)
     _require_values(delta, new.labels, old.labels, "dissimilarity")
     if not recipe.stepacross:
         return delta

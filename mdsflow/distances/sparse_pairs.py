@@ -5,13 +5,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from mdsflow.core.tables import with_cells_changed
 from mdsflow.core.types import Array
-from mdsflow.distances.row_pairs import CANCELLING, RowPairs, totals
+from mdsflow.distances.catalogue import Distance
+from mdsflow.distances.row_pairs import CANCELLING, Learnt, RowPairs, totals
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 _CLOSE_CELLS = 1 << 21  # of the pairs that are computed term by term at a time
+# Set by hand: from about a second of dense work, and where a twentieth of the cells are filled, these sums are quicker.
+_MUCH_WORK = 10**9  # pairs times variables
+_FEW_FILLED = 0.05
 
 
 class SparsePairs(RowPairs):
@@ -25,6 +30,27 @@ class SparsePairs(RowPairs):
 
     def city_block(self) -> Array:
         return self.metric("cityblock")
+
+
+def between_dense_rows(distance: Distance, first: Array, second: Array, learnt: Learnt) -> Array:
+    """Do as `Distance.between`, by way of sparse blocks if they are large and nearly all zeros."""
+    is_worthwhile = distance.takes_sparse and len(first) * second.size >= _MUCH_WORK
+    if not is_worthwhile or not all(map(_is_nearly_empty, (first, second))):
+        return distance.between(first, second, learnt)
+    from scipy.sparse import csr_array
+
+    return between_sparse_rows(distance, csr_array(first), csr_array(second), learnt)
+
+
+def between_sparse_rows(distance: Distance, first: "csr_array", second: "csr_array", learnt: Learnt) -> Array:
+    """Do as `Distance.between`, for a distance that `takes_sparse`."""
+    with np.errstate(all="ignore"):
+        prepared = (with_cells_changed(rows, distance.prepare, learnt) for rows in (first, second))
+        return distance.formula(SparsePairs(*prepared), learnt)
+
+
+def _is_nearly_empty(rows: Array) -> bool:
+    return bool(np.count_nonzero(rows) <= _FEW_FILLED * rows.size and not np.isnan(rows).any())
 
 
 def _products(first: "csr_array", second: "csr_array") -> Array:

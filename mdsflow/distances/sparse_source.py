@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from mdsflow.core.condensed import condense
-from mdsflow.core.tables import stored_cells, with_cells_changed
+from mdsflow.core.tables import stored_cells
 from mdsflow.core.types import Array, Dissimilarities
 from mdsflow.distances.cells import Cells
 from mdsflow.distances.checks import require_values
 from mdsflow.distances.sources import TableSource, weights_among
-from mdsflow.distances.sparse_pairs import SparsePairs
+from mdsflow.distances.sparse_pairs import between_sparse_rows
 
 _DENSE_CELLS = 1 << 23  # of each of two blocks of rows, for a distance that needs them dense
 _MOST_AT_ONCE = 4_096  # objects of a subset whose distances come from one block
@@ -56,14 +56,10 @@ class SparseTableSource(TableSource):
 
     def _between(self, rows: Array, columns: Array) -> Array:
         if self._sums_filled_cells:
-            with np.errstate(all="ignore"):
-                return self.distance.formula(SparsePairs(self._prepared(rows), self._prepared(columns)), self.learnt)
+            return between_sparse_rows(self.distance, self.table.values[rows], self.table.values[columns], self.learnt)
         step = max(_DENSE_CELLS // self.variables, 1)
         delta = np.empty((rows.size, columns.size))
         for i in range(0, rows.size, step):
             for j in range(0, columns.size, step):
                 delta[i : i + step, j : j + step] = super()._between(rows[i : i + step], columns[j : j + step])
         return delta
-
-    def _prepared(self, objects: Array) -> Array:
-        return with_cells_changed(self.table.values[objects], self.distance.prepare, self.learnt)

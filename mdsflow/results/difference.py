@@ -6,6 +6,7 @@ from typing import NamedTuple, NotRequired, TypedDict
 import numpy as np
 
 from mdsflow.core.condensed import among, objects_at
+from mdsflow.core.mapped import is_mapped
 from mdsflow.core.tables import is_sparse
 from mdsflow.core.types import Array, Parsed
 
@@ -55,7 +56,8 @@ def input_difference(old: Parsed, new: Parsed) -> InputDifference:
     raters = _match(old.raters, new.raters)
     count = None
     cells: list[ChangedCell] = []
-    if old.kind == new.kind and len(objects.shared) > 1:
+    are_held = not is_mapped(old.values) and not is_mapped(new.values)
+    if are_held and old.kind == new.kind and len(objects.shared) > 1:
         if raters.shared:
             count, cells = _changed_ratings(old, new, objects, raters)
         elif not (old.raters or new.raters):

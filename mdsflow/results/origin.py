@@ -9,6 +9,7 @@ import numpy as np
 from mdsflow.config.settings import Input
 from mdsflow.core.condensed import pair_count
 from mdsflow.core.fingerprint import fingerprint
+from mdsflow.core.mapped import is_mapped
 from mdsflow.core.types import Array, Parsed, Snapshot, Tree
 from mdsflow.results.variables import declared, labels_of, words
 
@@ -16,12 +17,12 @@ if TYPE_CHECKING:
     import xarray as xr
 
 
-def with_input(result: "xr.Dataset", snapshot: Snapshot) -> "xr.Dataset":
+def with_input(result: "xr.Dataset", snapshot: Snapshot, whole: Parsed | None = None) -> "xr.Dataset":
     """Return a result, which has its settings already, with what placing needs of its input.
 
     That is a table with its tree and taxa, the top of a scale of similarities, what was done about
     blanks, asymmetry and negative values, and any weights. A matrix is kept only under `stepacross`,
-    whose paths run through it.
+    whose paths run through it. If the snapshot is of a sample, `whole` has the values of all objects.
     """
     parsed = snapshot.parsed
     if snapshot.weights is not None:
@@ -36,10 +37,15 @@ def with_input(result: "xr.Dataset", snapshot: Snapshot) -> "xr.Dataset":
     if parsed.kind == "similarities":
         result = result.assign_attrs(greatest_similarity=parsed.greatest)
     if recipe_in(result).negatives == "keep":
-        result = result.assign_attrs(added_constant=abs(float(np.fmin.reduce(parsed.values, axis=None, initial=0))))
+        result = result.assign_attrs(added_constant=_added_constant((whole or parsed).values))
     if parsed.symmetrize:
         result = result.assign_attrs(symmetrize=parsed.symmetrize, symmetrized_hash=fingerprint(parsed.values))
     return result
+
+
+def _added_constant(values: Array) -> float:
+    least = values.survey.least if is_mapped(values) else np.fmin.reduce(values, axis=None)
+    return abs(float(np.fmin(least, 0)))
 
 
 def _variables_of(table: Parsed) -> dict[str, Array]:
