@@ -1,6 +1,6 @@
-"""Fit the weights of both rules for the dimensionality, and show what their thresholds do on the same cases.
+"""Fit the weights of the rules for the dimensionality, and show what their thresholds do on the same cases.
 
-Usage: python benchmarks/calibrate.py [tables] [matrices]
+Usage: python benchmarks/calibrate.py [tables] [matrices] [stacks]
 
 Each part prints its weights beside the shipped ones. The cases' evidence takes some minutes.
 """
@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import matrix_families
 import numpy as np
+import stack_families
 import table_families
 from common import run_parts
 from reference import SHARED
@@ -22,9 +23,10 @@ from threadpoolctl import threadpool_limits
 from mdsflow.config.settings import Input, Sweep
 from mdsflow.core import evidence
 from mdsflow.distances.convert import source_of
+from mdsflow.distances.stacks import StackSource
 from mdsflow.inputs.arrays import snapshot_of
 from mdsflow.solver.stopping import NEVER
-from mdsflow.stats import halves, matrix_rule, table_rule
+from mdsflow.stats import halves, matrix_rule, rater_halves, stack_evidence, stack_rule, table_rule
 from mdsflow.stats.matrix_evidence import geometry_of, map_evidence
 from mdsflow.stats.sampling import sample_of
 from mdsflow.stats.table_evidence import split_once
@@ -46,6 +48,7 @@ TABLE_NOISE = {
     "uneven noise": 8,
 }
 BOTH_KINDS = {"long tail": 6}
+STACKS = dict.fromkeys(stack_families.FITTING, 3)
 NEWTON_STEPS = 30
 RIDGE = 1e-3  # only keeps Newton's method stable
 
@@ -55,6 +58,11 @@ class TableCase(NamedTuple):
     splits: table_rule.Splits
     variables: int
     dominance: float
+
+
+class StackCase(NamedTuple):
+    truth: int
+    splits: table_rule.Splits
 
 
 class MatrixCase(NamedTuple):
@@ -95,21 +103,45 @@ def table_cases(family, seed):
     return found
 
 
-def tables(_folder):
-    cases = gathered(table_cases, TABLES)
-    terms = [table_rule.score_terms(table_rule.mean_curves(case.splits)) for case in cases]
+def fit_halves(cases, rule):
+    """Return the weights of greatest likelihood for a rule on halves."""
+    terms = [rule.score_terms(table_rule.mean_curves(case.splits)) for case in cases]
     # Where an exact fit ends the search short of the truth, the weights make no difference.
     reachable = [(term, case.truth) for term, case in zip(terms, cases, strict=True) if case.truth <= len(term)]
 
     def surprise(weights):
         return np.mean([logsumexp(term @ weights) - term[truth - 1] @ weights for term, truth in reachable])
 
-    print(f"From {len(cases)} tables: {minimize(surprise, np.zeros(3)).x.round(2)}; shipped: {table_rule.WEIGHTS}")
+    return minimize(surprise, np.zeros(rule.WEIGHTS.size)).x.round(2)
+
+
+def tables(_folder):
+    cases = gathered(table_cases, TABLES)
+    print(f"From {len(cases)} tables: {fit_halves(cases, table_rule)}; shipped: {table_rule.WEIGHTS}")
     answers = [table_rule.support_for(case.splits, case.variables, SWEPT, most_determined=100) for case in cases]
     show_promises(answers, cases)
     noise = [case.splits.shared_signal.mean() for case in gathered(table_cases, NOISE_TABLES)]
     print(f"  OVERRULING_SIGNAL: 97% of {len(noise)} tables of noise are under {np.quantile(noise, 0.97):.1f}")
     print(f"  DOMINANT_CORRELATION: the fitting tables reach {max(case.dominance for case in cases):.3f}")
+
+
+def stack_cases(family, seed):
+    found = []
+    for case in stack_families.cases({family: stack_families.FITTING[family]}, seed):
+        raters, n, _ = case.stack.shape
+        stack = StackSource(("",) * n, ("",) * raters, case.stack[:, *np.triu_indices(n, 1)])
+        if rater_halves.can_split(stack):
+            most = evidence.half_dimensions(n, SWEPT[-1])
+            count = evidence.split_count(n, n, raters, of_raters=True)
+            rows = [stack_evidence.split_once(stack, most, item, seed, NEVER) for item in range(count)]
+            found.append(StackCase(case.dimensions, table_rule.Splits(*map(np.array, zip(*rows, strict=True)))))
+    return found
+
+
+def stacks(_folder):
+    cases = gathered(stack_cases, STACKS)
+    print(f"From {len(cases)} stacks: {fit_halves(cases, stack_rule)}; shipped: {stack_rule.WEIGHTS}")
+    show_promises([stack_rule.support_for(case.splits, SWEPT, most_determined=100) for case in cases], cases)
 
 
 def matrix_cases(family, seed):
@@ -174,4 +206,4 @@ def show_promises(answers, cases):
 
 
 if __name__ == "__main__":
-    run_parts(tables, matrices)
+    run_parts(tables, matrices, stacks)

@@ -1,6 +1,6 @@
 """How often the choice of dimensionality is right, on seeds and families that nothing was fitted to.
 
-Usage: python benchmarks/choice.py [tables] [matrices] [real] [cost]
+Usage: python benchmarks/choice.py [tables] [matrices] [stacks] [real] [cost]
 
 Every case goes through `mdsflow.sweep` with its default dimensions. It takes 4 starts and not 20, since the
 evidence does not read the starts.
@@ -14,6 +14,7 @@ from functools import partial
 import matrix_families
 import numpy as np
 import pandas as pd
+import stack_families
 import table_families
 from common import row, run_parts, timed
 from reference import SHARED
@@ -70,6 +71,12 @@ def matrix_outcomes(family, seed):
     return [outcome(case.dimensions, case.delta, weights=case.weights) for case in matrix_families.cases(family, seed)]
 
 
+def stack_outcomes(family, seed, combine):
+    one = {family: (stack_families.FITTING | stack_families.UNSEEN)[family]}
+    cases = [*stack_families.cases(one, seed), *stack_families.structureless(one, seed)]
+    return [outcome(case.dimensions, case.stack, combine=combine, resamples=0) for case in cases]
+
+
 def score(title, outcomes_of, families, seeds):
     with ProcessPoolExecutor() as pool:
         parts = [pool.submit(outcomes_of, family, FIRST_SEED + seed) for family in families for seed in range(seeds)]
@@ -106,6 +113,13 @@ def matrices(_folder):
         score(title, matrix_outcomes, families, seeds=1)
 
 
+def stacks(_folder):
+    heading()
+    for title, families in {"Fitting": stack_families.FITTING, "Unseen": stack_families.UNSEEN}.items():
+        for combine in "mean", "indscal":
+            score(f"{title} stacks, `{combine}`", partial(stack_outcomes, combine=combine), families, seeds=1)
+
+
 def real_answer(name, seed):
     frame = pd.read_csv(SHARED / "data" / f"{name}.csv", index_col=0)
     result = mdsflow.sweep(frame, starts=20 if len(frame) < 1000 else 1, seed=seed, workers=1, **REAL[name])
@@ -134,4 +148,4 @@ def cost(_folder):
 
 
 if __name__ == "__main__":
-    run_parts(tables, matrices, real, cost)
+    run_parts(tables, matrices, stacks, real, cost)

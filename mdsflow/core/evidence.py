@@ -4,7 +4,7 @@ import math
 
 from mdsflow.core.condensed import pair_count
 
-LEAST_PAIRS = 40  # with fewer, the scree alone decides
+LEAST_PAIRS = 40  # with fewer, the scree alone decides, unless there are raters to split
 FEW_OBJECTS = 120  # up to here local minima are common, and the fits behind the choice take more starts
 FOLDS = 10  # each holds out a tenth of the pairs
 SLICES = 4  # a fold's error is kept in this many parts, for its uncertainty
@@ -19,6 +19,7 @@ TEST_OBJECTS = 48  # at least; a table's test takes a share of its objects, up t
 _TABLE_TEST_SHARE = 0.2
 _MOST_TABLE_TEST_OBJECTS = 200
 _MOST_TEST_DIMENSIONS = 3
+LEAST_STACK_TEST_DIMENSIONS = 2  # raters are split on fewer objects, where a line would miss a circle
 
 # Budgets, in pairs fitted. They keep the choice under twice the cost of the fits, or under a second.
 _HELD_OUT_BUDGET = 50_000
@@ -29,6 +30,7 @@ _SPLIT_OVERHEAD = 1_200  # the fixed cost of a split
 _VARIABLES_A_FIT = 1_500  # a pair's distance over this many variables costs as much as its fits
 _FEWEST_SPLITS = 6
 _MOST_SPLITS = 96
+_MOST_RATER_SPLITS = 32  # the stacks' rule was fitted with so many
 _USUAL_HALF_DIMENSIONS = 8  # judged whatever the sweep, so that the answer does not depend on it
 
 # The pairs that one start may visit in all its attempts, from benchmarks/minima.py.
@@ -45,6 +47,11 @@ def free_coordinates(n: int, t: int) -> int:
 def is_determined(n: int, pairs: int, t: int, model: str) -> bool:
     """Tell whether there are pairs enough to judge a map. A monotone curve needs twice the coordinates."""
     return pairs >= 2 * free_coordinates(n, t) if model == "ordinal" else pairs > free_coordinates(n, t)
+
+
+def is_determined_by_raters(n: int, pairs: int, raters: int, ratings: int, t: int, model: str) -> bool:
+    """Tell the same for INDSCAL, which fits every rater's pairs and spends one on each of their weights."""
+    return pairs > free_coordinates(n, t) and is_determined(n, ratings - raters * t, t, model)
 
 
 def most_determined(n: int, pairs: int, model: str, most: int) -> int:
@@ -88,8 +95,8 @@ def half_dimensions(objects: int, most_swept: int) -> int:
     return min(max(most_swept + 1, _USUAL_HALF_DIMENSIONS), objects // 2)
 
 
-def split_count(n: int, objects: int, variables: int) -> int:
+def split_count(n: int, objects: int, variables: int, *, of_raters: bool = False) -> int:
     """Return how many splits, each of so many of the n objects, a fixed share of a run's cost buys."""
     cost = _SPLIT_OVERHEAD + pair_count(objects) * (1 + variables / _VARIABLES_A_FIT)
     budget = _SPLIT_BUDGET * max(1, n / _SPLIT_BUDGET_OBJECTS) ** 2
-    return min(max(int(budget / cost), _FEWEST_SPLITS), _MOST_SPLITS)
+    return min(max(int(budget / cost), _FEWEST_SPLITS), _MOST_RATER_SPLITS if of_raters else _MOST_SPLITS)

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from mdsflow.core import evidence
 from mdsflow.core.wording import as_span, in_dimensions
+from mdsflow.results.stacks import halved_units, is_stack
 from mdsflow.stats.halves import SPLIT_OBJECTS
 from mdsflow.stats.scree_rules import STEP
 
@@ -36,9 +37,12 @@ def _choice(result: "xr.Dataset") -> str:
     chosen = "The dimensionality was chosen"
     if "full_map" in result:
         chosen += " on the sample"
-    if attrs["deciding_rule"] != "evidence" or "held_out_error" not in result:
+    has_evidence = "held_out_error" in result or "half_agreement" in result
+    if attrs["deciding_rule"] != "evidence" or not has_evidence:
         rule = _RULES.get(attrs["deciding_rule"], _RULES["step"])
         return f"{chosen} {rule.format(**attrs)}."
+    if is_stack(result) and "half_agreement" not in result:
+        chosen += ", from the raters' mean matrix,"
     return f"{chosen} by {_evidence(result)}."
 
 
@@ -47,8 +51,8 @@ def _evidence(result: "xr.Dataset") -> str:
     if "half_agreement" in result:
         each = f", each on {SPLIT_OBJECTS} objects drawn at random" if n > SPLIT_OBJECTS else ""
         return (
-            f"splitting the variables into halves ({result.attrs['splits']} times{each}) and asking which dimensions "
-            "recurred in both halves' maps and improved the prediction of one half from the other"
+            f"splitting the {halved_units(result)} into halves ({result.attrs['splits']} times{each}) and asking which "
+            "dimensions recurred in both halves' maps and improved the prediction of one half from the other"
         )
     if "choice_probability" in result:
         sampled = evidence.sample_size(n, result.attrs["pairs"], evidence.MATRIX_OBJECTS)
@@ -71,8 +75,12 @@ def _structure_test(result: "xr.Dataset") -> str:
     if attrs.get("permutation_null") == "variables":
         subject = f"{stress} and the correlation between halves of the variables"
         return f"{subject} were compared with those of {permutations} within each variable{outcome}"
-    if attrs.get("permutation_null") == "pairs":
-        stress += ", of an interval fit to the ranks,"
+    if attrs.get("permutation_null") in ("pairs", "raters"):
+        ranks = "the ranks of the raters' mean" if is_stack(result) else "the ranks"
+        stress += f", of an interval fit to {ranks},"
+    if attrs.get("permutation_null") == "raters":
+        subject = f"{stress} and the correlation between halves of the raters"
+        return f"{subject} were compared with those of {permutations} within each rater{outcome}"
     return f"{stress} was compared with that of {permutations} of the dissimilarities{outcome}"
 
 

@@ -86,6 +86,10 @@ def rater_weights_figure(result: "xr.Dataset", t: int, size: int | None = None) 
     labels = labels_of(result, "rater")
     pairs = [(min(axis, t - 2), min(axis + 1, t - 1)) for axis in range(0, t, 2)]
     panels = [_panel(weights[:, pair], labels, _titles(result, pair), size or _PANEL) for pair in pairs]
+    for number, panel in enumerate(panels):
+        for layer in panel["layer"]:
+            if "name" in layer:
+                layer["name"] += str(number)  # Vega-Lite draws the same data in layers of one name
     spec = chart(0, 0, concat=panels, columns=_PANEL_COLUMNS)
     return {key: part for key, part in spec.items() if key not in ("width", "height")}
 
@@ -114,6 +118,7 @@ def _panel(weights: Array, labels: list[str], titles: list[str], size: int) -> S
     }
     tooltip = [quantitative(field, title, format=".2f") for field, title in zip("xy", titles, strict=True)]
     points = {
+        "name": "weights",
         "mark": {"type": "circle", "color": BLUE, "size": 55 if is_few else 24, "opacity": 0.8 if is_few else 0.4},
         "encoding": {"tooltip": [{"field": "rater"}, *tooltip]},
     }

@@ -3,7 +3,6 @@
 import numpy as np
 import xarray as xr
 
-from mdsflow.core import evidence
 from mdsflow.core.types import STATUSES
 from mdsflow.distances.stacks import StackSource
 from mdsflow.results.variables import declared, words
@@ -71,7 +70,7 @@ def _described(
         "best_start": best,
         "reached_best": np.count_nonzero(stress <= _NEAR_BEST * stress[best] + _EXACT),
         "same_map": count_same_maps(maps, best),
-        "underdetermined": not evidence.is_determined(size.n, size.pairs, maps.shape[-1], size.model),
+        "underdetermined": not size.is_determined(maps.shape[-1]),
         "collapsed": collapse is not None,
         "clump": np.full(size.n, -1) if collapse is None else collapse.clump,
         "object_stress": residuals["object_stress"],

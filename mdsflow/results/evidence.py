@@ -5,6 +5,7 @@ import xarray as xr
 
 from mdsflow.core import evidence
 from mdsflow.core.types import Array
+from mdsflow.results.stacks import halved_units
 from mdsflow.results.variables import declared
 from mdsflow.tasks.choosing import Judged, fold_slices, held_out_error, only_group
 from mdsflow.tasks.schedule import Schedule
@@ -14,7 +15,11 @@ _LEAST_PROBABILITY = 1e-300  # keeps the score finite
 
 def with_evidence(result: xr.Dataset, schedule: Schedule, judged: Judged) -> xr.Dataset:
     """Return the result with the evidence that was judged."""
-    result = _with_folds_and_shuffles(result, schedule)
+    if schedule.plan.counts["fold"]:
+        result = _with_folds(result, schedule)
+    if schedule.plan.counts["shuffle"]:
+        null_stress = np.array([schedule.rows("shuffle", t)["stress"] for t in _dimensions(result)])
+        result = result.assign(declared({"null_stress": null_stress}))
     with_trials = _with_halves if schedule.plan.size.variables else _with_trial_maps
     result = with_trials(result, schedule, judged.p)
 
@@ -23,7 +28,7 @@ def with_evidence(result: xr.Dataset, schedule: Schedule, judged: Judged) -> xr.
     return result.assign(declared(values))
 
 
-def _with_folds_and_shuffles(result: xr.Dataset, schedule: Schedule) -> xr.Dataset:
+def _with_folds(result: xr.Dataset, schedule: Schedule) -> xr.Dataset:
     size = schedule.plan.size
     slices = fold_slices(schedule)
     error, uncertainty = held_out_error(slices)
@@ -31,7 +36,6 @@ def _with_folds_and_shuffles(result: xr.Dataset, schedule: Schedule) -> xr.Datas
         "fold_error": slices.mean(axis=2),
         "held_out_error": error,
         "held_out_uncertainty": uncertainty,
-        "null_stress": np.array([schedule.rows("shuffle", t)["stress"] for t in _dimensions(result)]),
     }
     objects = evidence.sample_size(size.n, size.pairs, evidence.FOLD_OBJECTS)
     return result.assign(declared(values)).assign_attrs(trial_objects=objects)
@@ -44,7 +48,7 @@ def _with_halves(result: xr.Dataset, schedule: Schedule, p: float) -> xr.Dataset
         "half_replication": _mean_over_splits(splits["replication"], result),
     }
     result = result.assign(declared(values)).assign_attrs(splits=len(splits["agreement"]))
-    return _with_test(result, schedule, only_group(schedule, "table_test")["stress"], p, "variables")
+    return _with_test(result, schedule, only_group(schedule, "table_test")["stress"], p, halved_units(result))
 
 
 def _with_trial_maps(result: xr.Dataset, schedule: Schedule, p: float) -> xr.Dataset:
@@ -56,11 +60,12 @@ def _with_trial_maps(result: xr.Dataset, schedule: Schedule, p: float) -> xr.Dat
 
 def _with_test(result: xr.Dataset, schedule: Schedule, stress: Array, p: float, shuffled: str) -> xr.Dataset:
     size = schedule.plan.size
+    (t,) = schedule.plan.counts["table_test"] or schedule.plan.counts["matrix_test"]
     return result.assign(declared({"permutation_stress": stress[1:]})).assign_attrs(
         permutation_p=p,
         permutation_observed=float(stress[0]),
         permutation_null=shuffled,
-        permutation_dimensions=evidence.tested_dimensions(size.n, size.pairs),
+        permutation_dimensions=t,
         permutation_objects=evidence.tested_objects(size.n, size.pairs, of_table=size.variables > 0),
     )
 

@@ -6,6 +6,7 @@ import xarray as xr
 
 from mdsflow.core.wording import as_span, how_to_exclude, in_dimensions, with_error
 from mdsflow.results.evidence import Judged
+from mdsflow.results.stacks import halved_units, is_indscal, is_stack
 from mdsflow.results.variables import labels_of
 from mdsflow.stats import scree_rules
 from mdsflow.stats.collapse import Collapse, describe_collapse
@@ -19,6 +20,8 @@ def fit_of(result: xr.Dataset, t: int) -> str:
     """Say how well the best map in t dimensions fits."""
     stress = float(result["stress"].sel(dimensions=t).min())
     opening = f"The map in {in_dimensions(t)} has a stress of {stress:.4f}"
+    if is_indscal(result):
+        opening += " over the raters"
     if "full_stress" in result:
         full, error = (float(result[name].sel(dimensions=t)) for name in ("full_stress", "full_stress_error"))
         opening = (
@@ -27,12 +30,14 @@ def fit_of(result: xr.Dataset, t: int) -> str:
         )
     if result["underdetermined"].sel(dimensions=t):
         return f"{opening}, which is meaningless: so few objects fit this many dimensions well whatever their values."
-    if stress < _NEARLY_ZERO and result.attrs["model"] == "ordinal" and result.attrs["pairs"] < _FEW_PAIRS:
+    has_few_pairs = result.attrs["pairs"] < _FEW_PAIRS and not is_indscal(result)
+    if stress < _NEARLY_ZERO and result.attrs["model"] == "ordinal" and has_few_pairs:
         return f"{opening}, which may be meaningless: so few objects can reach it by chance."
     explained = _percent(1 - float(result["rank_error"].sel(dimensions=t)))
     if result.sizes["pair"] < result.attrs["pairs"]:
         explained = f"about {explained}"
-    return f"{opening}, and its distances account for {explained} of the variance in the ranks of the pairs."
+    ranked = "the pairs' means" if is_stack(result) else "the pairs"
+    return f"{opening}, and its distances account for {explained} of the variance in the ranks of {ranked}."
 
 
 def for_verdict(result: xr.Dataset, verdict: str, evidence: Judged) -> str:
@@ -43,7 +48,7 @@ def for_verdict(result: xr.Dataset, verdict: str, evidence: Judged) -> str:
     if verdict == "beyond_sweep":
         return "That is the most that was fitted, and more may be needed."
     if verdict == "diminishing_returns":
-        predicted = "the other half of the variables" if "half_agreement" in result else "held-out pairs"
+        predicted = f"the other half of the {halved_units(result)}" if "half_agreement" in result else "held-out pairs"
         return f"Further dimensions still predict {predicted} a little better. {_plausible(support)}"
     return f"{_why_uncertain(result, evidence)} {_plausible(support)}"
 
@@ -85,18 +90,23 @@ def no_structure(result: xr.Dataset) -> str:
     p = f"(p = {result.attrs['permutation_p']:.2f})"
     if result.attrs["permutation_null"] == "variables":
         return f"The variables share no pattern that shuffling each on its own would not give {p}."
+    if result.attrs["permutation_null"] == "raters":
+        return f"The raters share no map that shuffling each one's values would not give {p}."
+    if is_stack(result):
+        return f"The raters' mean dissimilarities fit about as well when shuffled {p}."
     return f"Shuffled dissimilarities fit about as well {p}."
 
 
 def _why_clear(result: xr.Dataset, support: Support) -> str:
     t = support.dimensions
     if support.limit == "exact_fit":
-        return "It leaves next to nothing for a further dimension to explain."
+        unexplained = "next to nothing that the raters share" if is_stack(result) else "next to nothing"
+        return f"It leaves {unexplained} for a further dimension to explain."
     if "half_agreement" not in result:
         return "A further dimension adds too little to be told from noise."
     agreement = float(result["half_agreement"].sel(dimensions=t))
     return (
-        f"A map made from half of the variables predicts the other half (r = {agreement:.2f}), "
+        f"A map made from half of the {halved_units(result)} predicts the other half (r = {agreement:.2f}), "
         f"and the two halves do not share a further dimension."
     )
 
@@ -104,6 +114,8 @@ def _why_clear(result: xr.Dataset, support: Support) -> str:
 def _why_uncertain(result: xr.Dataset, evidence: Judged) -> str:
     if evidence.structure == "weak":
         p = result.attrs["permutation_p"]
+        if p > WEAK_LEVEL and result.attrs["permutation_null"] == "raters":
+            return f"The structure is weak: the raters agree, but shuffled values map about as well (p = {p:.2f})."
         if p > WEAK_LEVEL:
             return (
                 f"The structure is weak: it shows in all the data, but not in the test against shuffles (p = {p:.2f})."

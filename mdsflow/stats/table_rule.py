@@ -4,7 +4,7 @@ A dimension is real if the two halves' maps both have it, and if it helps each m
 The halves are fitted past the sweep, so the answer does not depend on how far that goes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -82,8 +82,16 @@ def score_terms(curves: Curves) -> Array:
     return np.vstack([np.zeros(WEIGHTS.size), np.cumsum(steps, axis=0)])
 
 
+def _scores(curves: Curves) -> Array:
+    return np.asarray(score_terms(curves) @ WEIGHTS)
+
+
 def support_for(
-    splits: Splits, variables: int | None, swept: Sequence[int], most_determined: int, weights: Array = WEIGHTS
+    splits: Splits,
+    variables: int | None,
+    swept: Sequence[int],
+    most_determined: int,
+    scores_of: Callable[[Curves], Array] = _scores,
 ) -> Support:
     """Return the best guess among the swept dimensionalities, and how sure it is.
 
@@ -91,7 +99,7 @@ def support_for(
     `variables` hold no more dimensions than they are many; halves of raters have no such limit, and give None.
     """
     curves = mean_curves(splits)
-    scores = score_terms(curves) @ weights
+    scores = scores_of(curves)
     probability = np.exp(scores - scores.max())
     probability /= probability.sum()
     best = int(probability.argmax()) + 1

@@ -4,10 +4,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from mdsflow.core import evidence
-from mdsflow.core.limits import DIMENSIONS
 from mdsflow.core.types import Array
-from mdsflow.stats import matrix_rule, scree_rules, table_rule
+from mdsflow.stats import matrix_rule, scree_rules, stack_rule, table_rule
 from mdsflow.stats.support import Structure, Support
 from mdsflow.tasks.work import Rows
 
@@ -28,7 +26,7 @@ class Judged(NamedTuple):
 
 def judgement(schedule: "Schedule") -> Judged | None:
     """Return what the evidence says. With too few pairs, or with `select` off, there is none."""
-    if not schedule.plan.counts["fold"]:
+    if not _has_evidence(schedule):
         return None
     found = _from_halves(schedule) if schedule.plan.size.variables else _from_trial_maps(schedule)
     return found._replace(support=found.support._replace(clear=found.support.clear and found.structure == "strong"))
@@ -60,9 +58,9 @@ def scree_answers(schedule: "Schedule") -> dict[str, int]:
 def candidates(schedule: "Schedule") -> list[int]:
     """Return the dimensionalities that a familiar rule may name. Beside evidence, only those with pairs enough."""
     size, dimensions = schedule.plan.size, schedule.plan.sweep.dimensions
-    if not schedule.plan.counts["fold"]:
+    if not _has_evidence(schedule):
         return list(dimensions)
-    return [t for t in dimensions if evidence.is_determined(size.n, size.pairs, t, size.model)]
+    return [t for t in dimensions if size.is_determined(t)]
 
 
 def fold_slices(schedule: "Schedule") -> Array:
@@ -81,14 +79,22 @@ def only_group(schedule: "Schedule", kind: str) -> Rows:
     return schedule.rows(kind, t)
 
 
+def _has_evidence(schedule: "Schedule") -> bool:
+    return bool(schedule.plan.counts["split"] or schedule.plan.counts["trial_map"])
+
+
 def _from_halves(schedule: "Schedule") -> Judged:
     size = schedule.plan.size
     rows = only_group(schedule, "split")
     splits = table_rule.Splits(*(rows[name] for name in table_rule.Splits._fields))
     test = only_group(schedule, "table_test")
-    p, structure = table_rule.structure_of(test["stress"], test["signal"], splits)
-    most_determined = evidence.most_determined(size.n, size.pairs, size.model, DIMENSIONS)
-    support = table_rule.support_for(splits, size.variables, schedule.plan.sweep.dimensions, most_determined)
+    swept = schedule.plan.sweep.dimensions
+    if size.raters:
+        p, structure = stack_rule.structure_of(test["stress"], test["signal"], splits)
+        support = stack_rule.support_for(splits, swept, size.most_determined)
+    else:
+        p, structure = table_rule.structure_of(test["stress"], test["signal"], splits)
+        support = table_rule.support_for(splits, size.variables, swept, size.most_determined)
     return Judged(structure, support, p)
 
 

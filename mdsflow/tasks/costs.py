@@ -6,7 +6,7 @@ from typing import NamedTuple
 from mdsflow.core import evidence, sampled
 from mdsflow.core.condensed import pair_count
 from mdsflow.core.errors import InputError
-from mdsflow.core.limits import require_memory
+from mdsflow.core.limits import DIMENSIONS, require_memory
 
 # Bytes, counted from the solver's arrays.
 _LIBRARIES = 300 << 20
@@ -47,12 +47,25 @@ class ProblemSize(NamedTuple):
     pairs: int  # that are known
     model: str
     weighted: bool
-    variables: int  # of a table that is judged by halves of them; otherwise 0
+    variables: int  # of a table, or raters of a stack, that is judged by halves of them; otherwise 0
     population: int = 0  # all the objects, if these n are a sample
     population_bytes: int = 0  # of their input
     maps: int = 0  # that are extended to them
     raters: int = 0  # of a stack
     is_indscal: bool = False
+    ratings: int = 0  # the known pairs of all its raters
+
+    def is_determined(self, t: int) -> bool:
+        """Tell whether there are pairs enough to judge a map in t dimensions."""
+        if self.is_indscal:
+            return evidence.is_determined_by_raters(self.n, self.pairs, self.raters, self.ratings, t, self.model)
+        return evidence.is_determined(self.n, self.pairs, t, self.model)
+
+    @property
+    def most_determined(self) -> int:
+        """The most dimensions that there are pairs enough for; 0 if there are none."""
+        return next((t - 1 for t in range(1, DIMENSIONS + 1) if t >= self.n or not self.is_determined(t)), DIMENSIONS)
+
     units: int = 0  # the variables or raters that a resample draws from
     resamples: int = 0
 

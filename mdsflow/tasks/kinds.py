@@ -15,6 +15,7 @@ from mdsflow.core import evidence
 from mdsflow.core.blas import one_blas_thread
 from mdsflow.core.types import Array, Dissimilarities
 from mdsflow.distances.sources import MatrixSource
+from mdsflow.distances.stacks import StackSource
 from mdsflow.stats.best_start import best_start
 from mdsflow.stats.halves import SPLIT_OBJECTS, SplitTable, shuffling_sample, split_table_of
 from mdsflow.stats.matrix_rule import MapEvidence
@@ -125,13 +126,15 @@ def _shuffle(job: Job, task: Task, stop: Array) -> tuple[Array, ...]:
     return _columns([(quick_stress(pairs, task.group.t, job.method, stop),) for pairs in shuffles])
 
 
-# For a table whose variables can be split.
+# For a table whose variables can be split, or a stack whose raters can.
 
 
 def _split(job: Job, task: Task, stop: Array) -> tuple[Array, ...]:
     """Map two halves of the variables in every dimensionality up to the group's."""
     from mdsflow.stats.table_evidence import split_once
 
+    if isinstance(job.source, StackSource):
+        return _columns(raters.split_raters(job, task, stop))
     table = cast(SplitTable, _table(job))
     return _columns([split_once(table, task.group.t, item, job.method.seed, stop) for item in task.items])
 
@@ -139,7 +142,7 @@ def _split(job: Job, task: Task, stop: Array) -> tuple[Array, ...]:
 def _split_counts(size: ProblemSize, sweep: Sweep) -> dict[int, int]:
     objects = min(size.n, SPLIT_OBJECTS)
     most = evidence.half_dimensions(objects, sweep.dimensions[-1])
-    return {most: evidence.split_count(size.n, objects, size.variables)}
+    return {most: evidence.split_count(size.n, objects, size.variables, of_raters=size.raters > 0)}
 
 
 def _table_test(job: Job, task: Task, stop: Array) -> tuple[Array, ...]:
@@ -147,6 +150,8 @@ def _table_test(job: Job, task: Task, stop: Array) -> tuple[Array, ...]:
     from mdsflow.stats.table_evidence import permutation_test
 
     objects = evidence.tested_objects(len(job.source.labels), job.source.known_pairs, of_table=True)
+    if isinstance(job.source, StackSource):
+        return _columns(raters.shuffle_within_raters(job, task, objects, stop))
     sample = shuffling_sample(cast(SplitTable, _table(job)), objects, job.method.seed)
     return _columns([permutation_test(sample, task.group.t, item, job.method, stop) for item in task.items])
 
@@ -201,8 +206,8 @@ def _evidence(counts: Counts, *, tables: bool = True, matrices: bool = True) -> 
 
     def when_wanted(size: ProblemSize, sweep: Sweep) -> dict[int, int]:
         applies = tables if size.variables else matrices
-        is_determined = evidence.is_determined(size.n, size.pairs, sweep.dimensions[0], sweep.model)
-        wanted = applies and sweep.select and size.pairs >= evidence.LEAST_PAIRS and is_determined
+        has_pairs = size.pairs >= evidence.LEAST_PAIRS or _splits_raters(size)
+        wanted = applies and sweep.select and has_pairs and size.is_determined(sweep.dimensions[0])
         return counts(size, sweep) if wanted else {}
 
     return when_wanted
@@ -212,8 +217,26 @@ def _in_each_dimensionality(count: int) -> Counts:
     return lambda _size, sweep: dict.fromkeys(sweep.dimensions, count)
 
 
+def _splits_raters(size: ProblemSize) -> bool:
+    return size.raters > 0 and size.variables > 0
+
+
+def _fold_counts(size: ProblemSize, sweep: Sweep) -> dict[int, int]:
+    if size.pairs < evidence.LEAST_PAIRS:
+        return {}
+    return dict.fromkeys(sweep.dimensions, evidence.fold_count(size.pairs))
+
+
+def _shuffle_counts(size: ProblemSize, sweep: Sweep) -> dict[int, int]:
+    """Return none under INDSCAL, whose stress is not to be compared with that of one matrix."""
+    return {} if size.is_indscal else dict.fromkeys(sweep.dimensions, evidence.SHUFFLES)
+
+
 def _test_counts(size: ProblemSize, sweep: Sweep) -> dict[int, int]:
-    return {evidence.tested_dimensions(size.n, size.pairs): sweep.permutations + 1}
+    t = evidence.tested_dimensions(size.n, size.pairs)
+    if _splits_raters(size):
+        t = max(t, evidence.LEAST_STACK_TEST_DIMENSIONS)
+    return {t: sweep.permutations + 1}
 
 
 def _cost(*, seconds: float, attempts: float, objects: int) -> Callable[[ProblemSize, int], float]:
@@ -263,13 +286,13 @@ KINDS: dict[str, Kind] = {
         given=extending.anchor_maps,
     ),
     "fold": Kind(
-        counts=_evidence(lambda size, sweep: dict.fromkeys(sweep.dimensions, evidence.fold_count(size.pairs))),
+        counts=_evidence(_fold_counts),
         seconds=_cost(seconds=2e-3, attempts=3, objects=evidence.FOLD_OBJECTS),
         run=_fold,
         columns=("error",),
     ),
     "shuffle": Kind(
-        counts=_evidence(_in_each_dimensionality(evidence.SHUFFLES)),
+        counts=_evidence(_shuffle_counts),
         seconds=_cost(seconds=4e-4, attempts=1.5, objects=evidence.SHUFFLE_OBJECTS),
         run=_shuffle,
         columns=("stress",),

@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from mdsflow.config.settings import Sweep
 from mdsflow.core.errors import InputError
 from mdsflow.distances.sources import PairSource
 from mdsflow.distances.stacks import StackSource
 from mdsflow.stats.halves import split_table_of
 from mdsflow.stats.population import Population
+from mdsflow.stats.rater_halves import can_split
 from mdsflow.tasks.costs import MemoryEstimate, ProblemSize, memory_for
 from mdsflow.tasks.kinds import KINDS
 from mdsflow.tasks.resampling import resample_count
@@ -33,7 +36,12 @@ def plan_for(source: PairSource, sweep: Sweep, population: Population | None = N
     variables = table.variables if table else 0
     size = ProblemSize(len(source.labels), source.known_pairs, sweep.model, source.weighted, variables)
     if isinstance(source, StackSource):
-        size = size._replace(raters=len(source.raters), is_indscal=sweep.combine == "indscal")
+        size = size._replace(
+            variables=len(source.raters) if sweep.select and can_split(source) else 0,
+            raters=len(source.raters),
+            is_indscal=sweep.combine == "indscal",
+            ratings=int(np.count_nonzero(~np.isnan(source.stack) & source.all_pairs().known())),
+        )
     if population:
         size = size._replace(
             population=len(population.source.labels),

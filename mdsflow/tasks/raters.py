@@ -12,6 +12,7 @@ from mdsflow.tasks.work import Task
 
 if TYPE_CHECKING:
     from mdsflow.solver.indscal import RaterProblems
+    from mdsflow.stats.table_rule import Splits
     from mdsflow.tasks.schedule import Schedule
 
 
@@ -30,6 +31,23 @@ def fit_with_weights(job: Job, task: Task, stop: Array) -> tuple[Array, ...]:
 
     fits, weights = fit_indscal(rater_problems(job, stop), task.group.t, task.items, stop)
     return fits.stress, fits.iterations, fits.status, fits.coordinates, weights
+
+
+def split_raters(job: Job, task: Task, stop: Array) -> list["Splits"]:
+    """Map two halves of the raters in every dimensionality up to the group's."""
+    from mdsflow.stats.stack_evidence import split_once
+
+    source = cast(StackSource, job.source)
+    return [split_once(source, task.group.t, item, job.method.seed, stop) for item in task.items]
+
+
+def shuffle_within_raters(job: Job, task: Task, objects: int, stop: Array) -> list[tuple[float, float]]:
+    """Make some items of the test for structure, on so many objects."""
+    from mdsflow.stats.stack_evidence import permutation_test, tested_sample
+
+    seed = job.method.seed
+    sample = job.shared("tested raters", lambda: tested_sample(cast(StackSource, job.source), objects, seed))
+    return [permutation_test(sample, task.group.t, item, seed, stop) for item in task.items]
 
 
 def best_map_and_weights(schedule: "Schedule", dimensions: list[int]) -> tuple[Array, Array]:
