@@ -1,6 +1,7 @@
 """Fixed objects, measured on variables or by raters that can be drawn afresh.
 
-The correction in `mdsflow.stats.regions` was chosen on `TUNING`. Nothing was tuned on `UNSEEN`.
+The correction in `mdsflow.stats.regions` and the starts of a refit were chosen on `TUNING`.
+Nothing was tuned on `UNSEEN`.
 """
 
 from collections.abc import Callable
@@ -176,6 +177,8 @@ TUNING = {
     "counts, 60, sqrt": counts(60, transform=("sqrt",)),
     "counts, 150 species": counts(150),
     "reads, 80, proportions": reads(80, "braycurtis", ("proportions",)),
+    "overdispersed, 50, Hellinger": overdispersed(50, "hellinger"),
+    "reads, 200, Jensen-Shannon": reads(200, "jensenshannon"),
     "ratings, 12 items": ratings(12),
     "ratings, 25 items": ratings(25),
     "ratings, 60 items": ratings(60),
@@ -186,10 +189,9 @@ TUNING = {
     "30 raters, alike": raters(30, 0.3, 0),
 }
 UNSEEN = {
-    "overdispersed, 50, Hellinger": overdispersed(50, "hellinger"),
     "overdispersed, 50, Wisconsin": overdispersed(50, "braycurtis", ("sqrt", "wisconsin")),
     "presence, 80, Jaccard": overdispersed(80, "jaccard"),
-    "reads, 200, Jensen-Shannon": reads(200, "jensenshannon"),
+    "overdispersed, 40, Bray-Curtis": overdispersed(40, "braycurtis"),
     "ratings, 20, Manhattan": ratings(20, "cityblock", 1.0),
     "ratings, 40, correlation": ratings(40, "correlation"),
     "measurements, 15, Gower, gaps": measurements(15, "gower", 0.1),

@@ -85,6 +85,8 @@ def export_names(definition: RunDefinition) -> list[str]:
         tables.append("variables")
     if definition.data.snapshot.parsed.kind == "table":
         tables.append("species")
+    if definition.data.snapshot.parsed.kind == "table" or definition.data.snapshot.parsed.raters:
+        tables.append("regions")
     figures = [*(CHOICE_FIGURES if definition.sweep.select else ["scree"]), "map", "shepard", "object_stress"]
     return [
         *(_RATER_FILES if definition.data.snapshot.parsed.raters else []),
@@ -133,4 +135,4 @@ def export_result(
     summary = {"id": result.attrs.get("id"), "name": title, "exported_dimensions": exported, **summary_of(result)}
     summary |= {"tests": tests_summary(result), "figure": settings.stated()}
     files["summary.json"] = json.dumps(summary, indent=1)  # last, so that it marks a whole export
-    return folder.write(files, outdated=[*_TEST_FILES, *_RATER_FILES, *_FURTHER_MAPS])
+    return folder.write(files, outdated=["regions.csv", *_TEST_FILES, *_RATER_FILES, *_FURTHER_MAPS])

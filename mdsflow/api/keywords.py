@@ -21,6 +21,7 @@ class ExportKeywords(TypedDict, total=False):
     species: int | bool | None
     labels: bool | None
     arrows: bool | None
+    regions: bool | None
     highlight: str | Sequence[str] | None
     limits: str | Sequence[float] | None
     width: int | None
@@ -60,6 +61,7 @@ class PlotKeywords(TypedDict, total=False):
     species: int | bool | None
     labels: bool | None
     arrows: bool | None
+    regions: bool | None
     highlight: str | Sequence[str] | None
     limits: str | Sequence[float] | None
     width: int | None
@@ -147,6 +149,7 @@ class RunKeywords(TypedDict, total=False):
     species: int | bool | Sequence[int | bool] | None
     figure_labels: bool | Sequence[bool] | None
     arrows: bool | Sequence[bool] | None
+    regions: bool | Sequence[bool] | None
     highlight: str | Sequence[str] | None
     limits: str | Sequence[float] | None
     width: int | Sequence[int] | None

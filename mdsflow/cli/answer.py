@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from mdsflow.cli.output import table, wrapped
 from mdsflow.core.commands import command_for
+from mdsflow.core.errors import quoted
 from mdsflow.core.records import RunRecord, ScreeRow, Summary
 from mdsflow.core.wording import headline, mark_of, on_sampling, with_error
 
@@ -19,6 +20,10 @@ def answer(record: RunRecord, store: str, again: Sequence[str] | None = None) ->
         lines.append(wrapped(str(record["reason"])))
         rules = ", ".join(f"{rule} {choice or 'none'}" for rule, choice in record["rules"].items())
         lines.append(f"By rule: {rules}.")
+    if least_sure := record.get("least_sure"):
+        lines.append(wrapped(f"The objects whose places are least sure: {quoted(least_sure)}."))
+    if why := record.get("why_no_regions"):
+        lines.append(wrapped(why))
     for advice in record["advice"]:
         lines.append(f"{advice['why']}:\n  {command_for(advice, record['id'], store, again)}")
     return "\n".join(lines)

@@ -76,6 +76,7 @@ class FigureSettings:
     )
     labels: bool = declare(True, BOOLEAN, "Name the objects, if at most 120 are in view.")
     arrows: bool = declare(True, BOOLEAN, "Draw the numbers in the metadata that follow the map.")
+    regions: bool = declare(False, BOOLEAN, "Shade each object's 95% region, if the map has regions.")
     highlight: tuple[str, ...] = declare((), TEXTS, "Labels of objects to ring and name, while the others fade.")
     limits: tuple[float, float, float, float] | None = declare(
         None, ValueType(_limits, "str | Sequence[float]"), "The part of the map to show: left, right, bottom, top."

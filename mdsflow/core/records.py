@@ -50,6 +50,8 @@ class Summary(TypedDict):
     scree: list[ScreeRow]
     rules: dict[str, int]
     advice: list[Advice]
+    least_sure: NotRequired[list[str]]  # the objects with the largest regions on the recommended map
+    why_no_regions: NotRequired[str]  # if `resamples` were asked for, and gave none
 
 
 class Origin(TypedDict):

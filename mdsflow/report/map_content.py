@@ -16,6 +16,7 @@ from mdsflow.report.density import density_of
 from mdsflow.report.drawn_objects import with_highlighted
 from mdsflow.report.map_data import arrow_rows, object_rows, path_steps, species_rows, step_rows
 from mdsflow.report.outlines import ellipse_extent, groups_of, usual_outline
+from mdsflow.report.regions import with_region_shapes
 from mdsflow.report.theme import Spec, rounded
 from mdsflow.results.variables import best_maps, labels_of
 
@@ -97,8 +98,9 @@ class MapContent:
     def rows(self) -> list[Spec]:
         """Return all that can be drawn."""
         codes = np.array([column.codes for column in self.columns.values()], int).reshape(-1, self.panels.size).T
+        objects = object_rows(self.labels, self.maps, codes, self.panels)
         return [
-            *object_rows(self.labels, self.maps, codes, self.panels),
+            *with_region_shapes(objects, self.result, self.views),
             *arrow_rows(self.result, self.maps),
             *species_rows(self.result, self.views, self.settings.species or USUAL_SPECIES, self.panels),
             *step_rows(self.steps, self.maps, codes, self.panels),

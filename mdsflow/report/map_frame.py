@@ -36,6 +36,8 @@ def framed_map(content: MapContent) -> Spec:
     points = np.array([row["at"][0] for row in rows], float)
     if content.outline == "ellipse" and not is_line:
         points = np.vstack([points, values["ellipseExtents"][0]])
+    if settings.regions:
+        points = np.vstack([points, *values["regionExtents"][0]])
     if content.density:
         points = np.vstack([points, content.density.extents[0]])
     limits = settings.limits or _limits(points, panel_axes, is_line)

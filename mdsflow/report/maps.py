@@ -7,7 +7,7 @@ all of it. `map_frame` sets the size and the limits for a file, and `map.js` for
 
 import numpy as np
 
-from mdsflow.report import captions, map_layers
+from mdsflow.report import captions, map_layers, regions
 from mdsflow.report.colouring import is_gradient, line_colour, shaping_of
 from mdsflow.report.columns import MISSING_LABEL, Column
 from mdsflow.report.density import density_layer
@@ -38,6 +38,7 @@ def map_figure(content: MapContent) -> Spec:
     objects_in_panel = int(np.bincount(content.panels).max())
     layers = [
         *([density_layer(content.density)] if content.density else []),
+        *([regions.region_layer(line_colour(colouring))] if "region" in rows[0] else []),
         *map_layers.outline_layers(line_colour(colouring), ellipse_radius(settings.coverage)),
         *(map_layers.path_layers(line_colour(colouring), content.joins_means) if content.steps else []),
         map_layers.point_layer(objects_in_panel * panel_count, colouring.encoding | shaping.encoding),
@@ -56,6 +57,7 @@ def map_figure(content: MapContent) -> Spec:
         params=[
             *parameters(_control_values(content) | _caption_values(content, rows)),
             *parameters({"sampleSize": content.sample_size}),
+            *parameters({"regionExtents": regions.region_extents(content.result, content.maps)}),
             *parameters(colouring.parameters | shaping.parameters),
             *_scale_parameters(size.format("width"), size.format("height")),
         ],
@@ -112,6 +114,8 @@ def _control_values(content: MapContent) -> Spec:
         "arrows": settings.arrows,
         "species": settings.species > 0,
         "paths": True,
+        "regions": settings.regions,
+        "pointed": -1,  # the index of the object under the pointer
     }
 
 
@@ -124,6 +128,7 @@ def _caption_values(content: MapContent, rows: list[Spec]) -> Spec:
         "doubts": [captions.doubt_about(result, t) for t in views],
         "headings": [captions.heading(result, t) for t in views],
         "arrowNotes": [_ARROW_NOTE if any(row["at"][view] for row in arrows) else "" for view in range(len(views))],
+        "regionNotes": [regions.region_note(result, t) for t in views],
         "pathNote": content.path_note,
         "sampleNote": content.sample_note,
     }
@@ -134,7 +139,13 @@ def _title() -> Spec:
     outline = "(!isLine && outlineNotes[outline] || '')"
     arrows = "(arrows && arrowNotes[view] || '')"
     between = f"({outline} && {arrows} ? (figureWidth < {_ONE_LINE_WIDTH} ? '\\n' : '. ') : '')"
-    notes = ["colorNote", f"{outline} + {between} + {arrows}", "paths && !isLine && pathNote", "sampleNote"]
+    notes = [
+        "colorNote",
+        f"{outline} + {between} + {arrows}",
+        "regions && regionNotes[view]",
+        "paths && !isLine && pathNote",
+        "sampleNote",
+    ]
     lines = "headings[view]" + "".join(f" + (({note}) ? '\\n' + ({note}) : '')" for note in notes)
     return {
         "text": {"expr": "doubts[view]"},

@@ -9,6 +9,7 @@ from mdsflow.distances.catalogue import DISTANCES
 from mdsflow.distances.description import describe_recipe
 from mdsflow.report.choice_methods import choice_sentences
 from mdsflow.report.group_tests import tests_sentences
+from mdsflow.report.regions import regions_sentences
 from mdsflow.results.origin import recipe_in
 from mdsflow.results.stacks import is_indscal, is_stack
 from mdsflow.results.tables import variables_frame
@@ -46,6 +47,7 @@ def methods_paragraph(result: "xr.Dataset", t: int) -> str:
     if "verdict" in result.attrs:
         sentences += choice_sentences(result)
     sentences += _shown_map(result, t)
+    sentences += regions_sentences(result, t)
     sentences += tests_sentences(result)
     if "metadata" in result and len(variables_frame(result, t)):
         sentences.append(_fitted_variables(result))

@@ -28,10 +28,12 @@ from mdsflow.report.goodness_of_fit import MOST_BARS
 from mdsflow.report.group_tests import page_tables
 from mdsflow.report.page_data import can_shape, script_data
 from mdsflow.report.raters import page_section
+from mdsflow.report.regions import page_views
 from mdsflow.report.scree import MOST_DOTS
 from mdsflow.report.text import valid_text
 from mdsflow.report.theme import Spec
 from mdsflow.results.figure_settings import figure_settings, shown_dimensions
+from mdsflow.results.regions import units_of
 from mdsflow.results.stacks import is_indscal, is_stack
 from mdsflow.results.summary import summary_of
 from mdsflow.results.tables import variables_frame, worst_pairs_frame
@@ -83,6 +85,8 @@ def report_page(result: "xr.Dataset", title: str, figure: FigureSettings | None 
         tests=page_tables(result),
         worst_pairs=[worst_pairs_frame(result, t).itertuples() for t in views] if "worst_first" in result else [],
         raters=page_section(result, views) if is_stack(result) else None,
+        regions=page_views(result, views),
+        unit=units_of(result)[1],
         is_indscal=is_indscal(result),
         settings=json.loads(result.attrs.get("settings", "{}")),
         versions=json.loads(result.attrs.get("versions", "{}")),

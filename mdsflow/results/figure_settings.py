@@ -10,6 +10,7 @@ from mdsflow.config.figure import FigureSettings
 from mdsflow.core.columns import column_named
 from mdsflow.core.errors import InputError, quoted, suggestion
 from mdsflow.core.types import Covariates
+from mdsflow.results.regions import region_dimensions, why_no_regions
 from mdsflow.results.variables import all_labels, chosen_dimensions, stored_covariates
 
 if TYPE_CHECKING:
@@ -43,7 +44,10 @@ def figure_settings(result: "xr.Dataset", overrides: Mapping[str, object] | None
     if not overrides:
         return settings
     settings = settings.overridden(overrides)
-    _require_axes(settings.axes, shown_dimensions(result, settings))
+    t = shown_dimensions(result, settings)
+    _require_axes(settings.axes, t)
+    if settings.regions and overrides.get("regions") is not None and t not in region_dimensions(result):
+        raise InputError(why_no_regions(result, t))
     if "full_map" in result:
         _refuse_paths(settings)
     return _matched(settings, stored_covariates(result), all_labels(result) if settings.highlight else [])

@@ -1,5 +1,6 @@
 """A result in a few plain values, for the run's record, the terminal and the report."""
 
+import json
 import math
 from typing import TYPE_CHECKING, cast
 
@@ -7,6 +8,8 @@ import numpy as np
 
 from mdsflow.core.records import ScreeRow, Summary
 from mdsflow.results.advice import advice_for
+from mdsflow.results.figure_settings import view_of
+from mdsflow.results.regions import least_sure, region_dimensions, why_no_regions
 from mdsflow.results.variables import labels_of, object_count
 
 if TYPE_CHECKING:
@@ -34,7 +37,7 @@ def summary_of(result: "xr.Dataset") -> Summary:
     rules = {}
     if "rule_choice" in result:
         rules = dict(zip(labels_of(result, "rule"), result["rule_choice"].to_numpy().tolist(), strict=True))
-    return Summary(
+    summary = Summary(
         recommended_dimensions=result.attrs.get("recommended_dimensions"),
         plausible_dimensions=plausible and [int(t) for t in plausible],
         verdict=result.attrs.get("verdict"),
@@ -47,6 +50,12 @@ def summary_of(result: "xr.Dataset") -> Summary:
         rules=rules,
         advice=advice_for(result, scree),
     )
+    with_regions = region_dimensions(result)
+    if summary["recommended_dimensions"] in with_regions:
+        summary["least_sure"] = list(least_sure(result, result.attrs["recommended_dimensions"]))
+    elif not with_regions and json.loads(result.attrs.get("settings", "{}")).get("resamples"):
+        summary["why_no_regions"] = why_no_regions(result, view_of(result))
+    return summary
 
 
 def _scree(result: "xr.Dataset") -> list[ScreeRow]:

@@ -10,9 +10,10 @@ import numpy as np
 
 from mdsflow.core.records import TermRow, TestsSummary
 from mdsflow.core.types import Array
+from mdsflow.results.regions import covariances, region_dimensions, region_radii
 from mdsflow.results.stacks import is_indscal, is_stack
 from mdsflow.results.summary import summary_of
-from mdsflow.results.variables import all_labels, labels_of, whole_map
+from mdsflow.results.variables import all_labels, best_maps, labels_of, whole_map
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -43,6 +44,8 @@ def tables_of(result: "xr.Dataset", t: int) -> "dict[str, pd.DataFrame]":
         tables["variables"] = variables_frame(result, t).assign(method="envfit") if t else _empty_frame("variable")
     if "species_position" in result:
         tables["species"] = _species_frame(result, t)
+    if t in region_dimensions(result):
+        tables["regions"] = _regions_frame(result, t)
     if is_stack(result):
         tables["raters"] = raters_frame(result, t) if t else _empty_frame("rater", ["stress"])
     if "worst_first" in result:
@@ -176,6 +179,13 @@ def _object_stress_frame(result: "xr.Dataset", t: int) -> "pd.DataFrame":
     shares = result["object_stress"].sel(dimensions=t).to_numpy()
     frame = pd.DataFrame({"share": shares}, pd.Index(labels_of(result), name="object"))
     return frame.sort_values("share", ascending=False)
+
+
+def _regions_frame(result: "xr.Dataset", t: int) -> "pd.DataFrame":
+    """Return each region's centre, its radius, and the upper triangle of its covariance."""
+    covariance = covariances(result, t)
+    cells = {f"cov_{a + 1}_{b + 1}": covariance[:, a, b] for a in range(t) for b in range(a, t)}
+    return map_frame(best_maps(result)[t], labels_of(result)).assign(radius=region_radii(result, t), **cells)
 
 
 def _species_frame(result: "xr.Dataset", t: int) -> "pd.DataFrame":

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdsflow.core.evidence import FEW_OBJECTS
 from mdsflow.core.radius import radius_of
 from mdsflow.core.types import Array, Method
 from mdsflow.distances.sources import PairSource
@@ -12,7 +13,12 @@ from mdsflow.solver.indscal import Indscal, RaterProblems
 from mdsflow.solver.pairs import rank_pairs
 from mdsflow.solver.starts import run_starts
 from mdsflow.solver.state import PairData, pair_data_of, workspace_for
+from mdsflow.stats.best_start import best_start
 from mdsflow.stats.regions import drawn_units
+
+# Other data may have their best map in another minimum. Refits that never left the first one held the truth
+# as seldom as 80% of the time in benchmarks/regions.py, for 15 objects under `ratio`.
+_RANDOM_STARTS = 2
 
 
 class BestMap(NamedTuple):
@@ -38,7 +44,6 @@ def refits_of(
     starts = [best.points / (np.sqrt(2) * radius_of(best.points)) for best in maps]  # the solver's mean d² of 1
     refits = [np.full((len(items), *points.shape), np.nan) for points in starts]
     indscals = [Indscal(raters, points.shape[1], stop) for points in starts] if raters else []
-    has_line = any(points.shape[1] == 1 for points in starts)
     for row, item in enumerate(items):
         units = drawn_units(source.variables, method.seed, item)
         ranking = rank_pairs(source.draw(units).all_pairs(), stop)
@@ -48,8 +53,8 @@ def refits_of(
             times = np.bincount(units, minlength=source.variables)
             found = [own.refit(*best, times).points for own, best in zip(indscals, maps, strict=True)]
         else:
-            data = pair_data_of(ranking, n, method, with_tiles=has_line)
-            found = [_descended(data, points, method, stop) for points in starts]
+            data = pair_data_of(ranking, n, method)
+            found = [_searched(data, points, method, item, stop) for points in starts]
         partners = np.bincount(ranking.objects[: ranking.delta.size].ravel(), minlength=n)
         for refit, points in zip(refits, found, strict=True):
             is_held = partners >= points.shape[1]
@@ -57,8 +62,9 @@ def refits_of(
     return refits
 
 
-def _descended(data: PairData, points: Array, method: Method, stop: Array) -> Array:
-    """Descend from a map. On a line no step lets two points pass, so there the whole search is needed."""
-    t = points.shape[1]
-    attempts = 1 if t == 1 else 0
-    return np.asarray(run_starts(data, workspace_for(data, t, stop), method, [0], attempts, points).coordinates[0])
+def _searched(data: PairData, points: Array, method: Method, item: int, stop: Array) -> Array:
+    """Return the fit from a map or, among few objects, that of a random start if it is better."""
+    others = _RANDOM_STARTS if data.n <= FEW_OBJECTS else 0
+    starts = [0, *range(1 + item * others, 1 + (item + 1) * others)]
+    fits = run_starts(data, workspace_for(data, points.shape[1], stop), method, starts, attempts=1, initial=points)
+    return np.asarray(fits.coordinates[best_start(fits.stress, fits.status)])

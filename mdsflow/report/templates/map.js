@@ -9,7 +9,7 @@ const LABEL_SIDES = ["right", "left", "top", "bottom", "top-right", "top-left", 
 const LABEL_GAP = 7; // pixels from a point's centre
 const ZOOM_RANGE = [0.25, 10_000]; // times the size of the whole map. Further in, its coordinates' rounding shows
 const LIMIT_DIGITS = 4; // of the visible span, in the limits that are written
-const LINE_LAYERS = ["ellipses", "hulls", "spiders", "steps", "step_heads"];
+const LINE_LAYERS = ["regions", "ellipses", "hulls", "spiders", "steps", "step_heads"];
 
 class MapView {
   // `changed` is called with the parameters to set whenever the zoom or the search changes them.
@@ -38,6 +38,10 @@ class MapView {
 
   get axes() {
     return [Number(this.controls.xAxis.value), Number(this.controls.yAxis.value)];
+  }
+
+  get hasRegions() {
+    return this.parameter("regionExtents")[this.view].length > 0;
   }
 
   get outline() {
@@ -73,7 +77,8 @@ class MapView {
       points.push(...corners.map((corner) => this.axes.map((axis) => corner[axis])));
     }
     const densityCorners = this.data.densityExtents?.[this.view] ?? [];
-    points.push(...densityCorners.map((corner) => this.axes.map((axis) => corner[axis])));
+    const regionCorners = this.isChecked("regions") ? this.parameter("regionExtents")[this.view] : [];
+    points.push(...[...densityCorners, ...regionCorners].map((corner) => this.axes.map((axis) => corner[axis])));
     const extent = extentOf(points);
     const [across, up] = spansOf(extent);
     const { margin, mostLines } = this.data.frame;
@@ -186,7 +191,7 @@ class MapView {
     return withParameters(spec, {
       ...colouring.parameters,
       ...shaping.parameters,
-      ...Object.fromEntries(["labels", "arrows", "species", "paths"].map((name) => [name, this.isChecked(name)])),
+      ...Object.fromEntries(["labels", "arrows", "species", "paths", "regions"].map((name) => [name, this.isChecked(name)])),
       view: this.view,
       panelAxes: Array(this.panels).fill(this.axes),
       panelColumns: this.size.columns,
@@ -243,6 +248,7 @@ class MapView {
       species: this.isChecked("species") ? speciesCount : 0,
       labels: this.isChecked("labels"),
       arrows: hasMetadata ? this.isChecked("arrows") : settings.arrows,
+      regions: this.hasRegions && this.isChecked("regions"),
       highlight: this.highlighted.map((object) => objectNames[object.index]),
       limits: this.zoomed,
       width: this.size.width,

@@ -51,14 +51,21 @@ function showTip(tip, name, details, event) {
   tip.style.top = `${top}px`;
 }
 
-function followPointer(element, tip, map) {
+// `pointAt` is called with the object whose details are shown, or with null.
+function followPointer(element, tip, map, pointAt) {
   let drag = null;
+
+  function hideDetails() {
+    tip.hidden = true;
+    pointAt(null);
+  }
 
   function describe(event) {
     const panel = panelAt(element, event, map.size);
     const object = panel && nearestObject(panel, event);
-    tip.hidden = true;
-    if (object) showTip(tip, object.label, map.detailsOf(object), event);
+    if (!object) return hideDetails();
+    showTip(tip, object.label, map.detailsOf(object), event);
+    pointAt(object);
   }
 
   element.addEventListener("pointerdown", (event) => {
@@ -81,9 +88,9 @@ function followPointer(element, tip, map) {
   });
   element.addEventListener("pointerleave", (event) => {
     drag = null;
-    if (event.pointerType === "mouse") tip.hidden = true;
+    if (event.pointerType === "mouse") hideDetails();
   });
-  document.addEventListener("pointerdown", () => (tip.hidden = true));
+  document.addEventListener("pointerdown", hideDetails);
   element.addEventListener("dblclick", () => map.zoomTo(null));
   element.addEventListener("wheel", (event) => {
     const panel = panelAt(element, event, map.size);

@@ -13,6 +13,7 @@ const map = new MapView(data, controls, updateMap);
 const drawn = {};
 let queue = Promise.resolve();
 let waitingParameters = {};
+let pointed = -1;
 let isOutlineChosen = data.settings.outline !== null; // until it is, each colouring brings its usual one
 
 // The data of many objects are compressed, and written in base 64.
@@ -71,6 +72,14 @@ function updateMap(parameters) {
   });
 }
 
+// Shows the region of the object under the pointer, or of none.
+function pointAt(object) {
+  const index = object && map.hasRegions ? object.index : -1;
+  if (index === pointed) return;
+  pointed = index;
+  enqueue(() => drawn.map.view.signal("pointed", pointed).runAsync());
+}
+
 function finishMap() {
   // As attributes and not in the page's style, so that a saved SVG has them too.
   for (const labels of byId("map").querySelectorAll(".names_marks")) {
@@ -78,6 +87,7 @@ function finishMap() {
   }
   byId("map").classList.toggle("zoomed", map.zoomed !== null);
   byId("tip").hidden = true;
+  pointAt(null);
   const settings = map.settings();
   byId("figure-yaml").textContent = figureYaml(settings, data.defaults);
   byId("figure-command").textContent = figureCommand(settings, data);
@@ -95,6 +105,7 @@ function showView(axes) {
   });
   for (const span of document.querySelectorAll(".view")) span.textContent = `${count} dimension${count > 1 ? "s" : ""}`;
   for (const part of document.querySelectorAll("[data-view]")) part.hidden = Number(part.dataset.view) !== map.view;
+  if (controls.regions) controls.regions.disabled = !map.hasRegions;
   byId("methods").textContent = data.methods[map.view];
 }
 
@@ -133,7 +144,7 @@ controls.zoomReset.addEventListener("click", () => map.zoomTo(null));
 const mapSvg = () => byId("map").querySelector("svg");
 controls.saveSvg.addEventListener("click", () => enqueue(() => download(svgFile(mapSvg()), "map.svg")));
 controls.savePng.addEventListener("click", () => enqueue(async () => download(await pngFile(mapSvg()), "map.png")));
-followPointer(byId("map"), byId("tip"), map);
+followPointer(byId("map"), byId("tip"), map, pointAt);
 
 window.addEventListener("beforeprint", () => {
   for (const folded of document.querySelectorAll("details")) folded.open = true;
