@@ -43,7 +43,7 @@ def map_and_regions(source, t, method):
     best = BestMap(fits.coordinates[fits.stress.argmin()], weights[fits.stress.argmin()])
     (refits,) = refits_of(source, [best], method, range(USUAL_RESAMPLES), NEVER, problems)
     times = times_drawn(source.variables, method.seed, USUAL_RESAMPLES)
-    regions = regions_of(best.points, refits, times, of_raters=isinstance(source, StackSource), may_rotate=not problems)
+    regions = regions_of(best.points, refits, times, method, of_raters=isinstance(source, StackSource))
     return best.points, regions.covariance
 
 

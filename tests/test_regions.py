@@ -15,6 +15,7 @@ from scipy.linalg import orthogonal_procrustes
 from scipy.spatial.distance import pdist, squareform
 
 import mdsflow
+from mdsflow.core.types import Method
 from mdsflow.stats.regions import aligned, regions_of, times_drawn
 from mdsflow.tasks.kinds import KINDS
 
@@ -74,7 +75,7 @@ def test_the_region_of_a_mean_of_normal_units_is_hotellings():
     points -= points.mean(axis=0)
     times = times_drawn(units, 0, 1000)
     refits = points + np.tensordot(times / units, noise - noise.mean(axis=0), 1)
-    found = regions_of(points, refits, times, of_raters=True, may_rotate=True)
+    found = regions_of(points, refits, times, Method("ratio"), of_raters=True)
 
     t_squared = t * (units - 1) / (units - t) * stats.f.ppf(0.95, t, units - t)
     expected = noise.var(axis=0, ddof=1) / units * t_squared / stats.chi2.ppf(0.95, t)
@@ -215,7 +216,8 @@ def test_regions_are_exported_and_described(in_three, exported):
     table = pd.read_csv(exported / "regions.csv", index_col="object")
     np.testing.assert_allclose(table["cov_1_3"], mdsflow.regions(in_three).values[:, 0, 2])
     np.testing.assert_allclose(table["radius"] ** 2, stats.chi2.ppf(0.95, 3) * sizes(in_three, 3) / 3)
-    assert json.loads((exported / "summary.json").read_text())["least_sure"] == table["radius"].nlargest(5).index.tolist()
+    summary = json.loads((exported / "summary.json").read_text())
+    assert summary["least_sure"] == table["radius"].nlargest(5).index.tolist()
     assert "the 40 variables were drawn with replacement 200 times" in (exported / "methods.txt").read_text()
 
 

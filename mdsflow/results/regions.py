@@ -35,7 +35,7 @@ def with_regions(result: "xr.Dataset", schedule: "Schedule") -> "xr.Dataset":
     found = {}
     for t, refits in zip(dimensions, np.split(rows["points"], np.cumsum(dimensions)[:-1], axis=2), strict=True):
         if min(size.units, size.resamples) >= resampling.least_for(t) and not _has_collapsed(result, t):
-            found[t] = regions_of(maps[t], refits, times, of_raters=size.raters > 0, may_rotate=not size.is_indscal)
+            found[t] = regions_of(maps[t], refits, times, method, of_raters=size.raters > 0)
     if not found:
         return result
 

@@ -5,9 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from mdsflow.core.resampling import COVERAGE
-from mdsflow.core.types import Array
+from mdsflow.core.types import Array, Method
 from mdsflow.stats.sampling import Stream, random_numbers
 
+# An ordinal map of the raters' mean follows small changes of order, so that its refits spread more than maps of
+# fresh raters do. Without this, 97% of the regions held the truth on the tuning stacks of benchmarks/regions.py.
+_ORDINAL_EXCESS = 1.1
 _INFLUENCE_DRAWS = 1_000  # the most from which the units' influence is estimated, which bounds its memory
 _UNITS_AT_ONCE = 2_000
 
@@ -37,16 +40,17 @@ def squared_radius(t: int) -> float:
     return float(chdtri(t, 1 - COVERAGE))
 
 
-def regions_of(points: Array, refits: Array, times: Array, *, of_raters: bool, may_rotate: bool) -> Regions:
+def regions_of(points: Array, refits: Array, times: Array, method: Method, *, of_raters: bool) -> Regions:
     """Return the regions around a centred map, from its refits over (resample, object, axis) and `times_drawn`.
 
     Each rater sees the whole map, so their errors average out, and the refits' covariance is enough. A variable
     sees it from one side, so a map of some is biased, and there errors are measured from the map itself.
     A refit that lacks an object says only that it lies somewhere among the others.
     """
+    is_indscal = method.combine == "indscal"
     size = np.abs(points).max()
     points = points / size
-    errors = aligned(points, refits, may_rotate=may_rotate) - points
+    errors = aligned(points, refits, may_rotate=not is_indscal) - points
     is_lacking = np.isnan(errors[..., 0])
     errors[is_lacking] = 0
     if of_raters:
@@ -57,6 +61,8 @@ def regions_of(points: Array, refits: Array, times: Array, *, of_raters: bool, m
     units = times.shape[1]
     freedom = _degrees_of_freedom(errors[: len(times)], times)
     widening = units / (units - 1) * _hotelling(points.shape[1], freedom) / squared_radius(points.shape[1])
+    if of_raters and method.model == "ordinal" and not is_indscal:
+        widening /= _ORDINAL_EXCESS
     return Regions(mean_square * widening * size**2, freedom)
 
 
