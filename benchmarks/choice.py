@@ -45,7 +45,7 @@ REAL = {
 
 
 def outcome(truth, data, **settings):
-    result = mdsflow.sweep(data, starts=STARTS, workers=1, **settings)
+    result = mdsflow.sweep(data, starts=STARTS, workers=1, resamples=0, **settings)
     fewest, most = result.plausible_dimensions
     return {
         "truth": truth,
@@ -122,7 +122,9 @@ def stacks(_folder):
 
 def real_answer(name, seed):
     frame = pd.read_csv(SHARED / "data" / f"{name}.csv", index_col=0)
-    result = mdsflow.sweep(frame, starts=20 if len(frame) < 1000 else 1, seed=seed, workers=1, **REAL[name])
+    result = mdsflow.sweep(
+        frame, starts=20 if len(frame) < 1000 else 1, seed=seed, workers=1, resamples=0, **REAL[name]
+    )
     return f"{result.recommended_dimensions} `{result.verdict}`"
 
 

@@ -1,7 +1,8 @@
 """How often the 95% regions hold the truth.
 
 The objects are fixed, and the variables or raters are drawn afresh 20 times. The truth is the mean of the 20 aligned
-maps. Each figure is the share of all regions that hold it, over 15 and 30 objects, so its standard error is 1 to 2%.
+maps. Each figure is the share of all regions that hold it. The objects of one map err together, so its
+standard error is about 2%.
 
 Usage: python benchmarks/regions.py [tuning] [unseen] [indscal] [lines]
 """
@@ -28,7 +29,7 @@ from mdsflow.stats.regions import regions_of, times_drawn
 
 REPLICATES = 20
 STARTS = range(8)
-OBJECTS = 15, 30
+OBJECTS = {1: 20, 2: 15, 3: 25}  # by dimensionality
 SEED = 18
 
 
@@ -79,8 +80,8 @@ def table(families, dimensions=(2, 3), combine="mean"):
         cells = []
         for model, t in columns:
             rng = np.random.default_rng([SEED, crc32(f"{name} {model}".encode()), t])
-            shares = [coverage(family, n, t, Method(model, combine=combine), rng) for n in OBJECTS]
-            cells.append(f"{100 * np.mean(shares):.1f}")
+            share = coverage(family, OBJECTS[t], t, Method(model, combine=combine), rng)
+            cells.append(f"{100 * share:.1f}")
         row(name, *cells)
     print()
 

@@ -57,6 +57,7 @@ def variables_page():
         "Always": variables.FITS,
         "Where the starts competed on a sample": variables.FULL,
         "With several raters": variables.RATERS,
+        "With regions": variables.REGIONS,
         "With the choice of dimensionality": variables.CHOICE,
         "With metadata, or a table of counts": variables.EXPLANATION,
         "With tests of groups": variables.GROUP_TESTS,

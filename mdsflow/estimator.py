@@ -98,6 +98,7 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             sample=self.sample,
             seed=self._seed(),
             select=self.n_components == "auto",
+            resamples=0,
             workers=self.n_jobs if self.n_jobs and self.n_jobs > 0 else None,
         )
         self.embedding_: Array = best(self.result_).to_numpy(copy=True)

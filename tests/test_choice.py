@@ -23,7 +23,7 @@ BRAY = {"distance": "braycurtis"}
 
 
 def answer(*arguments, **settings):
-    attrs = mdsflow.sweep(*arguments, **{"starts": 4} | settings).attrs
+    attrs = mdsflow.sweep(*arguments, **{"starts": 4, "resamples": 0} | settings).attrs
     return attrs["recommended_dimensions"], attrs["verdict"]
 
 

@@ -5,12 +5,12 @@ import math
 import xarray as xr
 
 from mdsflow.core.wording import as_span, how_to_exclude, in_dimensions, with_error
-from mdsflow.results.evidence import Judged
 from mdsflow.results.stacks import halved_units, is_indscal, is_stack
 from mdsflow.results.variables import labels_of
 from mdsflow.stats import scree_rules
 from mdsflow.stats.collapse import Collapse, describe_collapse
 from mdsflow.stats.support import WEAK_LEVEL, Support
+from mdsflow.tasks.choosing import Judged
 
 _NEARLY_ZERO = 0.01  # a stress that a reader takes for a perfect map
 _FEW_PAIRS = 40  # below this, an ordinal map of random values often reaches such a stress

@@ -157,8 +157,8 @@ def start_seconds(size: ProblemSize, t: int) -> float:
 
 
 def resample_seconds(size: ProblemSize, _t: int) -> float:
-    """Estimate one draw's dissimilarities and its refits, which together cost about as much as a start in two."""
-    return _RESAMPLE_OVERHEAD + pair_count(size.n) * size.units * _DRAWN_PAIR_AND_UNIT + start_seconds(size, 2)
+    """Estimate one draw's dissimilarities and its refits, which together cost about as much as two starts."""
+    return _RESAMPLE_OVERHEAD + pair_count(size.n) * size.units * _DRAWN_PAIR_AND_UNIT + 2 * start_seconds(size, 2)
 
 
 def attempt_seconds(size: ProblemSize, t: int, most_objects: int) -> float:
