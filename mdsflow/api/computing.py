@@ -56,6 +56,7 @@ class Computation:
         from mdsflow.results.origin import with_input
         from mdsflow.results.raters import with_raters
         from mdsflow.results.regions import with_regions
+        from mdsflow.results.target import with_target
         from mdsflow.results.worst_pairs import with_worst_pairs
 
         data, sweep = self.definition.fitted, self.definition.sweep
@@ -71,6 +72,7 @@ class Computation:
             if sweep.select:
                 result = with_hints(with_choice(result, self.schedule, sweep, collapses), data.snapshot.parsed)
             result = with_regions(result, self.schedule)
+            result = with_target(result, self.definition.data.target)
             if data.covariates:
                 result = with_metadata(result, data.covariates)
             if data.population and self.definition.data.covariates:

@@ -15,6 +15,7 @@ from mdsflow.core.fingerprint import fingerprint
 from mdsflow.core.limits import require_objects
 from mdsflow.core.mapped import is_mapped
 from mdsflow.core.tables import arrays_of
+from mdsflow.core.target import Target
 from mdsflow.core.types import Covariates, Snapshot
 from mdsflow.distances.convert import recipe_of, source_of
 from mdsflow.distances.sources import PairSource
@@ -23,6 +24,7 @@ from mdsflow.inputs.arrays import parsed_of
 from mdsflow.inputs.loading import DataFile, read_initial, read_weights
 from mdsflow.inputs.metadata import join_metadata, labels_in, labels_in_frame, read_ahead
 from mdsflow.inputs.metadata_frame import join_frame
+from mdsflow.inputs.target import target_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -43,6 +45,7 @@ class RunData:
     covariates: Covariates | None = None
     understood: str = ""  # one line on how the data file was read
     files: tuple[Path, ...] = ()
+    target: Target | None = None  # of the figure
 
     @cached_property
     def source(self) -> PairSource:
@@ -91,7 +94,8 @@ def read_data(request: Request) -> RunData:
     extras = request.extras
     weights = read_weights(extras.weights, parsed.labels) if extras.weights else None
     initial = read_initial(extras.initial, parsed.labels) if extras.initial else None
-    return RunData(settings, Snapshot(parsed, weights, initial), covariates, understood, request.files)
+    target = target_of(request.figure.target, parsed.labels) if request.figure.target else None
+    return RunData(settings, Snapshot(parsed, weights, initial), covariates, understood, request.files, target)
 
 
 def prepare_file(settings: Input, metadata: "MetadataArgument") -> Prepared:

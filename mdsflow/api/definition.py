@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 
 from mdsflow.api.data import KEY_DIGITS, RunData
 from mdsflow.api.sample import FittedData, fitted_data, with_sample_settled
@@ -62,7 +63,8 @@ class RunDefinition:
             del settings["combine"]
         if self.group_tests:
             settings["tests"] = asdict(self.group_tests)
-        if figure := self.figure.stated():
+        target = Path(self.data.target.name) if self.data.target else None
+        if figure := replace(self.figure, target=target).stated():
             settings["figure"] = figure
         return settings
 
@@ -78,4 +80,4 @@ class RunDefinition:
         covariates = self.data.covariates
         metadata = [list(covariates.columns), covariates._replace(remarks=())] if covariates else None
         parts = versions.ANALYSIS, self.problem, self.data.snapshot_name, self.settings, metadata
-        return fingerprint(*parts)[:_ID_DIGITS]
+        return fingerprint(*parts, *(self.data.target or ()))[:_ID_DIGITS]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, Unpack
 
 from mdsflow.api.definition import RunDefinition
 from mdsflow.api.events import SILENT, Listener
+from mdsflow.api.figure import as_shown, target_files
 from mdsflow.api.signatures import takes
 from mdsflow.api.stored import files_of, in_store, one_result
 from mdsflow.config import values
@@ -15,7 +16,7 @@ from mdsflow.config.settings import FIGURE_SETTINGS
 from mdsflow.report.figures import FORMATS, figure_names, figure_of, font_warning, svg_as
 from mdsflow.report.scree import CHOICE_FIGURES
 from mdsflow.report.text import valid_text
-from mdsflow.results.figure_settings import figure_settings, shown_dimensions
+from mdsflow.results.figure_settings import shown_dimensions
 from mdsflow.results.summary import summary_of
 from mdsflow.results.tables import as_csv, as_ordination, tables_of, tests_summary
 from mdsflow.store.finding import find_whole_run
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
     from mdsflow.api.keywords import ExportKeywords
+    from mdsflow.inputs.arrays import Data
 
 # The files that only some exports of one run have. Those of an earlier export would not go with the new ones.
 _TEST_FILES = [f"{name}.csv" for name in ("permanova", "pairwise", "dispersion", "spread", "anosim", "simper")]
@@ -43,7 +45,12 @@ class Export(NamedTuple):
 
 @takes(FIGURE_SETTINGS)
 def export(
-    result: "xr.Dataset", folder: str | Path, dimensions: int | None = None, **settings: Unpack["ExportKeywords"]
+    result: "xr.Dataset",
+    folder: str | Path,
+    dimensions: int | None = None,
+    *,
+    target: "str | Path | Data | None" = None,
+    **settings: Unpack["ExportKeywords"],
 ) -> list[Path]:
     """Write what `mdsflow export` writes, and return the files.
 
@@ -53,6 +60,8 @@ def export(
         A result, or one run of a batch.
     folder
         Where to write. Only files that an earlier export wrote are replaced.
+    target
+        Coordinates to turn the map to, as for `plot`. The tables turn with it.
     **settings
         The keys of `figure`, which override those of the result's run.
 
@@ -63,8 +72,10 @@ def export(
     'figures/coordinates.csv'
     """
     path = values.path(folder)
-    figure = {"dimensions": dimensions, **settings}
-    return export_result(one_result(result), ExportFolder(path), figure, path.resolve().name, SILENT)
+    figure = {"dimensions": dimensions, "target": target, **settings}
+    return export_result(
+        one_result(result), ExportFolder(path, target_files(figure)), figure, path.resolve().name, SILENT
+    )
 
 
 def export_run(
@@ -73,7 +84,7 @@ def export_run(
     """Export a stored run. `figure` overrides its own."""
     run = find_whole_run(reference, location)
     record = run.record()
-    target = ExportFolder(folder or Path(f"export-{run.id}"), files_of(record))
+    target = ExportFolder(folder or Path(f"export-{run.id}"), (*files_of(record), *target_files(figure)))
     files = export_result(in_store(open_zarr(run).load(), run), target, figure, record["name"], listener)
     return Export(run.id, str(target.path), [str(file) for file in files])
 
@@ -81,6 +92,8 @@ def export_run(
 def export_names(definition: RunDefinition) -> list[str]:
     """Return the files that a run's export may hold, before anything is fitted."""
     tables = ["coordinates", "scree", "object_stress", "worst_pairs"]
+    if definition.data.target:
+        tables.append("target_places")
     if definition.data.covariates:
         tables.append("variables")
     if definition.data.snapshot.parsed.kind == "table":
@@ -114,7 +127,7 @@ def export_result(
     from mdsflow.report.methods import methods_paragraph
     from mdsflow.report.page import report_page, with_index_link
 
-    settings = figure_settings(result, figure)
+    result, settings = as_shown(result, figure)
     drawn = shown_dimensions(result, settings)
     has_no_map = settings.dimensions is None and result.attrs.get("recommended_dimensions") == 0
     exported = 0 if has_no_map else drawn
@@ -135,4 +148,6 @@ def export_result(
     summary = {"id": result.attrs.get("id"), "name": title, "exported_dimensions": exported, **summary_of(result)}
     summary |= {"tests": tests_summary(result), "figure": settings.stated()}
     files["summary.json"] = json.dumps(summary, indent=1)  # last, so that it marks a whole export
-    return folder.write(files, outdated=["regions.csv", *_TEST_FILES, *_RATER_FILES, *_FURTHER_MAPS])
+    return folder.write(
+        files, outdated=["target_places.csv", "regions.csv", *_TEST_FILES, *_RATER_FILES, *_FURTHER_MAPS]
+    )

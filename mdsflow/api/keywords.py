@@ -151,6 +151,7 @@ class RunKeywords(TypedDict, total=False):
     arrows: bool | Sequence[bool] | None
     regions: bool | Sequence[bool] | None
     highlight: str | Sequence[str] | None
+    target: str | Path | Sequence[str | Path] | None
     limits: str | Sequence[float] | None
     width: int | Sequence[int] | None
     height: int | Sequence[int] | None

@@ -10,14 +10,16 @@ from mdsflow.api.execution import Execution
 from mdsflow.api.run import Finished, finish
 from mdsflow.api.stored import stored_definition
 from mdsflow.api.validation import announce, memory_of, validate_run
+from mdsflow.config import values
 from mdsflow.config.declaration import from_arguments
 from mdsflow.config.figure import FigureSettings
 from mdsflow.config.group_tests import GroupTests
 from mdsflow.config.location import Location
 from mdsflow.config.naming import asked_of
 from mdsflow.config.settings import AMENDABLE, Resources, Sweep, flags_of
-from mdsflow.core.errors import InputError
+from mdsflow.core.errors import InputError, located
 from mdsflow.core.records import Asked
+from mdsflow.inputs.target import target_of
 from mdsflow.store.finding import find_whole_run
 from mdsflow.store.latest import asked_in
 
@@ -37,6 +39,13 @@ def repeat(reference: str, store: Location, changes: Mapping[str, object], liste
     figure = stored.figure.overridden(_changes_of(FigureSettings, changes))
 
     data = amended(stored.data, {key: value for key, value in changes.items() if key in AMENDABLE})
+    labels = data.snapshot.parsed.labels
+    if "target" in changes:
+        data = replace(data, target=target_of(values.text(changes["target"]), labels))
+        figure = figure if data.target else replace(figure, target=None)
+    elif data.target:
+        with located("target"):
+            data = replace(data, target=data.target.among(labels))
     announce(data, listener)
     definition = replace(stored, data=data, sweep=sweep, tests=tests, figure=figure)
     execution = Execution(resources, listener)

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from mdsflow.api.figure import as_shown, target_files
 from mdsflow.api.stored import files_of, in_store
 from mdsflow.config.location import Location
-from mdsflow.results.figure_settings import figure_settings
 from mdsflow.store.disk import write_file
 from mdsflow.store.finding import find_whole_run
 from mdsflow.store.layout import StoredRun
@@ -30,7 +30,7 @@ def rebuild_report(reference: str, location: Location, output: Path | None, figu
     if output is None:
         store_report(run, None, figure)
         return Report(run.id, run.report_address)
-    require_output(output, files_of(run.record()), REPORT)
+    require_output(output, (*files_of(run.record()), *target_files(figure)), REPORT)
     write_file(output, _page(run, None, figure))
     return Report(run.id, str(output))
 
@@ -68,4 +68,5 @@ def _page(run: StoredRun, result: "xr.Dataset | None", figure: Mapping[str, obje
 
     if result is None:
         result = open_zarr(run).load()
-    return report_page(in_store(result, run), run.record()["name"], figure_settings(result, figure))
+    shown, settings = as_shown(result, figure)
+    return report_page(in_store(shown, run), run.record()["name"], settings)

@@ -14,6 +14,7 @@ from mdsflow.core.errors import InputError, quoted
 from mdsflow.core.paths import shareable
 from mdsflow.core.records import RunRecord, flat_settings
 from mdsflow.results.origin import holds_input, with_input
+from mdsflow.results.target import stored_target
 from mdsflow.results.variables import labels_of, stored_covariates
 from mdsflow.store.finding import find_whole_run
 from mdsflow.store.layout import StoredRun, snapshot_key
@@ -47,12 +48,14 @@ def stored_definition(run: StoredRun) -> RunDefinition:
     recipe = cast(dict[str, object], sweep.pop("input"))
     tests = cast(dict[str, object] | None, sweep.pop("tests", None))
     figure = cast(dict[str, object], sweep.pop("figure", {}))
+    result = open_zarr(run)
     data = RunData(
         input=_from_json(Input, recipe | {"path": Path(record["source"])}),
         snapshot=load_snapshot(run.store, record["snapshot"]),
-        covariates=stored_covariates(open_zarr(run)),
+        covariates=stored_covariates(result),
         understood=record["understood"],
         files=files_of(record),
+        target=stored_target(result),
     )
     return RunDefinition(
         data,

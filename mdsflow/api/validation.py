@@ -179,7 +179,7 @@ def _validate_each(experiment: Experiment, listener: Listener) -> Iterator[Valid
 
 
 def _what_is_read(request: Request) -> tuple[object, ...]:
-    return request.input, request.metadata, request.extras
+    return request.input, request.metadata, request.extras, request.figure.target
 
 
 def _checked(

@@ -59,7 +59,8 @@ class Request:
         """The files that the run reads."""
         metadata = self.metadata.path if self.metadata else None
         data = *(self.input.rater_files or [self.input.path]), self.input.taxonomy, self.input.tree
-        return tuple(path for path in (*data, metadata, self.extras.weights, self.extras.initial) if path)
+        others = metadata, self.extras.weights, self.extras.initial, self.figure.target
+        return tuple(path for path in (*data, *others) if path)
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,11 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 
 from mdsflow.config import values
 from mdsflow.config.declaration import declare, from_arguments
-from mdsflow.config.values import BOOLEAN, TEXT, TEXTS, ValueType, integer, one_of, positive
+from mdsflow.config.values import BOOLEAN, PATH, TEXT, TEXTS, ValueType, integer, one_of, positive
 from mdsflow.core import limits
 from mdsflow.core.errors import InputError, quoted
 
@@ -78,6 +79,9 @@ class FigureSettings:
     arrows: bool = declare(True, BOOLEAN, "Draw the numbers in the metadata that follow the map.")
     regions: bool = declare(False, BOOLEAN, "Shade each object's 95% region, if the map has regions.")
     highlight: tuple[str, ...] = declare((), TEXTS, "Labels of objects to ring and name, while the others fade.")
+    target: Path | None = declare(
+        None, PATH, "A table of coordinates, joined by label, to turn the map to and to draw with it."
+    )
     limits: tuple[float, float, float, float] | None = declare(
         None, ValueType(_limits, "str | Sequence[float]"), "The part of the map to show: left, right, bottom, top."
     )
@@ -85,10 +89,14 @@ class FigureSettings:
     height: int | None = declare(None, _PIXELS, "Its height. Unset, it follows the shape of the map.")
     panel_columns: int | None = declare(None, integer(1, 100), "How many panels stand side by side.")
 
+    def plain(self) -> dict[str, object]:
+        """Return the settings as JSON holds them."""
+        return asdict(self) | {"target": self.target and str(self.target)}
+
     def stated(self) -> dict[str, object]:
         """Return the settings that differ from their defaults."""
         defaults = asdict(FigureSettings())
-        return {key: value for key, value in asdict(self).items() if value != defaults[key]}
+        return {key: value for key, value in self.plain().items() if value != defaults[key]}
 
     def overridden(self, arguments: Mapping[str, object]) -> "FigureSettings":
         """Return these settings with flags or arguments laid over them. What only suited the old view is dropped."""

@@ -206,12 +206,19 @@ def weights_for(weights: Parsed, labels: Sequence[str]) -> Array:
 
 def read_initial(path: Path, labels: Sequence[str]) -> Array:
     """Return a starting map with a row for each of these objects."""
+    table = read_coordinates(path, labels, "a starting map")
+    with reading(path):
+        return initial_for(table, labels)
+
+
+def read_coordinates(path: Path, labels: Sequence[str], what: str) -> Parsed:
+    """Return a table of coordinates, whose rows these labels help to find."""
     with reading(path):
         settings = Input(path=path, kind="table")
         content = read_file(settings, KnownLabels(frozenset(labels)))
         if not isinstance(content, Table):
-            raise InputError("a starting map is a table with a row of coordinates for each object.")
-        return initial_for(parse_table(content, settings).parsed, labels)
+            raise InputError(f"{what} is a table with a row of coordinates for each object.")
+        return parse_table(content, settings).parsed
 
 
 def initial_for(table: Parsed, labels: Sequence[str]) -> Array:

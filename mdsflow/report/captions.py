@@ -8,11 +8,14 @@ from mdsflow.report.colouring import has_legend
 from mdsflow.report.columns import Column
 from mdsflow.report.group_tests import permanova_note
 from mdsflow.report.outlines import FEWEST_IN_ELLIPSE
+from mdsflow.report.text import shortened
 from mdsflow.results.stacks import is_indscal
-from mdsflow.results.variables import delivered_stress
+from mdsflow.results.variables import delivered_stress, object_count
 
 if TYPE_CHECKING:
     import xarray as xr
+
+_TARGET_NAME_WIDTH = 200  # pixels
 
 
 def method_name(result: "xr.Dataset") -> str:
@@ -41,6 +44,20 @@ def fit_heading(result: "xr.Dataset", t: int) -> str:
 def _heading(result: "xr.Dataset", t: int, stress: str) -> str:
     text = f"{method_name(result)} in {in_dimensions(t)}, {stress}"
     return text if t <= 2 else f"{text} over all {t} axes"
+
+
+def target_note(result: "xr.Dataset", t: int) -> str:
+    """Return what was turned to what, and how well the two match. There is nothing to say without a target."""
+    if "target_place" not in result:
+        return ""
+    squares = f"{shortened(result.attrs['target_name'], _TARGET_NAME_WIDTH)} (squares)"
+    note = f"The map keeps its axes, and {squares} is turned to it" if is_indscal(result) else f"Turned to {squares}"
+    note += f"\nProcrustes r = {float(result['target_correlation'].sel(dimensions=t)):.3f}"
+    if (shared := result.sizes["target_object"]) < object_count(result):
+        note += f" on {shared:,} objects"
+    if (axes := result.sizes["target_axis"]) != t:
+        note += f"; the target has {in_dimensions(axes)}"
+    return note
 
 
 def sample_note(sample: int, drawn: int, objects: int, has_density: bool) -> str:

@@ -14,7 +14,7 @@ from mdsflow.report.colouring import Styling, colouring_of
 from mdsflow.report.columns import Column, columns_of
 from mdsflow.report.density import density_of
 from mdsflow.report.drawn_objects import with_highlighted
-from mdsflow.report.map_data import arrow_rows, object_rows, path_steps, species_rows, step_rows
+from mdsflow.report.map_data import arrow_rows, object_rows, path_steps, species_rows, step_rows, target_rows
 from mdsflow.report.outlines import ellipse_extent, groups_of, usual_outline
 from mdsflow.report.regions import with_region_shapes
 from mdsflow.report.theme import Spec, rounded
@@ -101,6 +101,7 @@ class MapContent:
         objects = object_rows(self.labels, self.maps, codes, self.panels)
         return [
             *with_region_shapes(objects, self.result, self.views),
+            *target_rows(self.result, self.views, objects),
             *arrow_rows(self.result, self.maps),
             *species_rows(self.result, self.views, self.settings.species or USUAL_SPECIES, self.panels),
             *step_rows(self.steps, self.maps, codes, self.panels),

@@ -1,7 +1,7 @@
-"""The rows of the map's data: objects, arrows for fitted numbers, species, and the steps of paths.
+"""The rows of the map's data: objects, arrows for fitted numbers, species, the steps of paths, and a target.
 
 Each row has a `kind`, and under `at` its coordinates in each view, or None where a view lacks it. An
-arrow or a step starts at `from`. An object or a step has the codes of its `metadata`, and the `panel`
+arrow, a step or a target's line starts at `from`. An object or a step has the codes of its `metadata`, and the `panel`
 in which alone it is drawn. In one dimension the second coordinate counts lines of the plot, upwards.
 """
 
@@ -80,6 +80,25 @@ def species_rows(result: "xr.Dataset", views: Sequence[int], count: int, panels:
     return [
         {"kind": "species", "label": names[species], "at": at}
         for species, at in zip(shown, zip(*positions, strict=True), strict=True)
+    ]
+
+
+def target_rows(result: "xr.Dataset", views: Sequence[int], objects: Sequence[Spec]) -> list[Spec]:
+    """Return the target's place for each of these objects' rows that has one, and a line to it from the object."""
+    if "target_place" not in result:
+        return []
+    row_of = {label: row for row, label in enumerate(labels_of(result, "target_object"))}
+    placed = [own for own in objects if own["label"] in row_of]
+    positions = []
+    for view, t in enumerate(views):
+        places = result["target_place"].sel(dimensions=t).to_numpy()[[row_of[own["label"]] for own in placed], :t]
+        position = rounded(places)
+        if t == 1:
+            position = _on_lines(position, np.array([own["at"][view][1] for own in placed]))
+        positions.append(position)
+    return [
+        {"kind": "target", "from": own["at"], "at": at, "panel": own["panel"]}
+        for own, at in zip(placed, zip(*positions, strict=True), strict=True)
     ]
 
 

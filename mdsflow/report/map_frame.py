@@ -28,7 +28,7 @@ def framed_map(content: MapContent) -> Spec:
     spec = map_figure(content)
     settings = content.settings
     values = {param["name"]: param.get("value") for param in spec["params"]}
-    shown = {"object": True, "arrow": values["arrows"], "species": values["species"], "step": True}
+    shown = {"object": True, "target": True, "arrow": values["arrows"], "species": values["species"], "step": True}
     rows = [row for row in spec["data"]["values"] if row["at"][0] and shown[row["kind"]]]
     is_line = content.views[0] == 1
     panel_axes = content.panel_axes
@@ -53,7 +53,7 @@ def framed_map(content: MapContent) -> Spec:
         if param["name"] in changes:
             param["value"] = changes[param["name"]]
 
-    named = [row for row in rows if row["kind"] != "step"]
+    named = [row for row in rows if "label" in row]
     for row in named:
         row["offsets"] = [None] * len(panel_axes)
     most_objects = MOST_LABELS // len(panel_axes) if settings.labels else 0

@@ -1,7 +1,7 @@
 """The map's layers. They read the rows of `map_data`, and the fields and parameters that `maps` adds."""
 
 from mdsflow.report.outlines import FEWEST_IN_ELLIPSE
-from mdsflow.report.theme import INK, MAP_FONT_SIZE, POINT_EDGE, VERMILION, Spec
+from mdsflow.report.theme import GREY, INK, MAP_FONT_SIZE, POINT_EDGE, VERMILION, Spec
 
 MOST_LABELS = 120  # objects in view, shared among the panels; with more, only those that are highlighted are labelled
 SPECIES_COLOUR = "#6b3d1e"
@@ -67,6 +67,17 @@ def path_layers(color: Spec, joins_means: bool) -> list[Spec]:
     return [steps, heads]
 
 
+def target_layers() -> list[Spec]:
+    """Return a line from each object to its place in the target, and a hollow square there."""
+    only_target = [{"filter": "datum.kind == 'target'"}]
+    lines = {"type": "rule", "color": GREY, "strokeWidth": 1, "clip": True}
+    squares = {"type": "point", "shape": "square", "size": 45, "stroke": GREY, "fill": "white", "opacity": 1}
+    return [
+        {"name": "target_lines", "transform": only_target, "mark": lines, "encoding": _FROM_START},
+        {"name": "target_places", "transform": only_target, "mark": squares | {"strokeWidth": 1.2, "clip": True}},
+    ]
+
+
 def point_layer(objects: int, encoding: Spec) -> Spec:
     """Return the objects' points. While some are highlighted, the others fade."""
     size, opacity = _size_and_opacity(objects)
@@ -124,7 +135,7 @@ def label_layer(panels: int) -> Spec:
     return {
         "name": "names",
         "transform": [
-            {"filter": "datum.kind != 'step' && inrange(datum.x, domain('x')) && inrange(datum.y, domain('y'))"},
+            {"filter": "isValid(datum.label) && inrange(datum.x, domain('x')) && inrange(datum.y, domain('y'))"},
             {"joinaggregate": [{"op": "count", "as": "inView"}], "groupby": ["kind", "panel"]},
             {"filter": f"datum.kind != 'object' || datum.found || (labels && datum.inView <= {MOST_LABELS // panels})"},
             {"calculate": priority, "as": "priority"},

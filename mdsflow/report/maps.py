@@ -41,6 +41,7 @@ def map_figure(content: MapContent) -> Spec:
         *([regions.region_layer(line_colour(colouring))] if "region" in rows[0] else []),
         *map_layers.outline_layers(line_colour(colouring), ellipse_radius(settings.coverage)),
         *(map_layers.path_layers(line_colour(colouring), content.joins_means) if content.steps else []),
+        *(map_layers.target_layers() if "target_place" in content.result else []),
         map_layers.point_layer(objects_in_panel * panel_count, colouring.encoding | shaping.encoding),
         map_layers.highlight_layer(),
         *map_layers.arrow_layers(),
@@ -129,6 +130,7 @@ def _caption_values(content: MapContent, rows: list[Spec]) -> Spec:
         "headings": [captions.heading(result, t) for t in views],
         "arrowNotes": [_ARROW_NOTE if any(row["at"][view] for row in arrows) else "" for view in range(len(views))],
         "regionNotes": [regions.region_note(result, t) for t in views],
+        "targetNotes": [captions.target_note(result, t) for t in views],
         "pathNote": content.path_note,
         "sampleNote": content.sample_note,
     }
@@ -140,6 +142,7 @@ def _title() -> Spec:
     arrows = "(arrows && arrowNotes[view] || '')"
     between = f"({outline} && {arrows} ? (figureWidth < {_ONE_LINE_WIDTH} ? '\\n' : '. ') : '')"
     notes = [
+        "targetNotes[view]",
         "colorNote",
         f"{outline} + {between} + {arrows}",
         "regions && regionNotes[view]",
@@ -188,7 +191,7 @@ def _derived_fields(every_pair: bool) -> list[Spec]:
         "shapeCode": "datum.metadata && shapeColumn >= 0 ? toString(datum.metadata[shapeColumn]) : null",
         "found": "datum.kind == 'object' && indexof(highlight, datum.label) >= 0",
     }
-    shown = "{object: true, arrow: arrows, species: species, step: paths}"
+    shown = "{object: true, target: true, arrow: arrows, species: species, step: paths}"
     return [
         {"filter": f"isArray(datum.at[view]) && {shown}[datum.kind]"},
         {"calculate": panels, "as": "panels"},

@@ -48,6 +48,8 @@ def methods_paragraph(result: "xr.Dataset", t: int) -> str:
         sentences += choice_sentences(result)
     sentences += _shown_map(result, t)
     sentences += regions_sentences(result, t)
+    if "target_place" in result:
+        sentences.append(_target(result, t))
     sentences += tests_sentences(result)
     if "metadata" in result and len(variables_frame(result, t)):
         sentences.append(_fitted_variables(result))
@@ -117,6 +119,14 @@ def _shown_map(result: "xr.Dataset", t: int) -> list[str]:
     if t > 2 and 2 in result["dimensions"]:
         sentences.append(f"The best map in 2 dimensions had a stress of {_stress(result, 2)}.")
     return sentences
+
+
+def _target(result: "xr.Dataset", t: int) -> str:
+    turned = "The map was rotated to a target configuration"
+    if is_indscal(result):
+        turned = "A target configuration was rotated to the map"
+    correlation = float(result["target_correlation"].sel(dimensions=t))
+    return f"{turned} by Procrustes analysis of {result.sizes['target_object']:,} objects (r = {correlation:.3f})."
 
 
 def _stress(result: "xr.Dataset", t: int) -> str:

@@ -1,6 +1,6 @@
 """What the page's scripts draw from."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from mdsflow.config.figure import USUAL_SPECIES, FigureSettings
@@ -57,9 +57,9 @@ def script_data(result: "xr.Dataset", settings: FigureSettings) -> Spec:
     exact = {
         "run": result.attrs.get("id", "RUN"),
         "store": result.attrs.get("store"),
-        "settings": asdict(settings),
-        "runSettings": asdict(figure_settings(result)),
-        "defaults": asdict(FigureSettings()),
+        "settings": settings.plain(),
+        "runSettings": figure_settings(result).plain(),
+        "defaults": FigureSettings().plain(),
         "speciesCount": settings.species or USUAL_SPECIES,
         "columnNames": ["", *content.columns],
         "objectNames": content.labels,

@@ -48,6 +48,8 @@ def tables_of(result: "xr.Dataset", t: int) -> "dict[str, pd.DataFrame]":
         tables["regions"] = _regions_frame(result, t)
     if is_stack(result):
         tables["raters"] = raters_frame(result, t) if t else _empty_frame("rater", ["stress"])
+    if "target_place" in result:
+        tables["target_places"] = _target_frame(result, t)
     if "worst_first" in result:
         tables["worst_pairs"] = worst_pairs_frame(result, t) if t else _empty_frame("first", _PAIR_COLUMNS[1:])
     return tables | {name: frame.set_index("term") for name, frame in tests_tables(result).items()}
@@ -193,6 +195,15 @@ def _species_frame(result: "xr.Dataset", t: int) -> "pd.DataFrame":
         return _empty_frame("species")
     positions = result["species_position"].sel(dimensions=t).to_numpy()[:, :t]
     return map_frame(positions, labels_of(result, "species"), "species")
+
+
+def _target_frame(result: "xr.Dataset", t: int) -> "pd.DataFrame":
+    """Return the target's places on a turned map, and how far each is from its object."""
+    if not t:
+        return _empty_frame("object", ["distance"])
+    places = map_frame(result["target_place"].sel(dimensions=t).to_numpy()[:, :t], labels_of(result, "target_object"))
+    offsets = places - _coordinates_frame(result, t).loc[places.index]
+    return places.assign(distance=np.linalg.norm(offsets, axis=1))
 
 
 def _finite(value: float) -> float | None:

@@ -175,6 +175,7 @@ GROUP_TESTS = {
     ),
 }
 INPUT = {
+    **_over("target_object target_axis", target_coordinates="The figure's `target`, as it was read."),
     **_over("object column", table="The table before any transform. A category is its place in `table_levels`."),
     **_over("column", column_lineage="The column's taxa from the top, parted by semicolons, if there was a taxonomy."),
     **_over(

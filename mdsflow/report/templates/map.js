@@ -70,7 +70,7 @@ class MapView {
 
   // The limits that hold all that is drawn, as `map_frame.py` finds them for a file.
   wholeMap() {
-    const shown = { object: true, arrow: this.isChecked("arrows"), species: this.isChecked("species") };
+    const shown = { object: true, target: true, arrow: this.isChecked("arrows"), species: this.isChecked("species") };
     const points = this.rows.filter((row) => shown[row.kind] && row.at[this.view]).map((row) => this.pointOf(row));
     if (this.outline === "ellipse" && !this.isLine) {
       const corners = this.data.columns[this.chosen("colour")].colouring.parameters.ellipseExtents[this.view];
