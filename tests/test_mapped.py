@@ -159,7 +159,9 @@ def test_the_store_refers_to_the_file_and_tells_when_it_has_moved_or_changed(sav
     fewer = cli("repeat", run, "--exclude", "4", "--json", *store).json["id"]
 
     moved = path.rename(tmp_path / "moved.npy")
-    assert len(mdsflow.best(mdsflow.open_run(run, tmp_path / "store"))) == 90
+    assert len(mdsflow.place(mdsflow.open_run(run, tmp_path / "store"), SQUARE[:5])) == 5
+    for command in "show", "report", "export":
+        assert cli(command, run, *store).status == 0
     assert cli("diff", run, fewer, "--json", *store).json["input"]["objects_removed"] == ["4"]
     for command in "verify", "repeat":
         done = cli(command, run, *store)
