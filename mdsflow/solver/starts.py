@@ -1,6 +1,7 @@
 """Run the compiled search from Python. Maps here have a weighted mean d² of 1."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -73,7 +74,7 @@ def _search_settings(data: PairData, method: Method, t: int, attempts: int) -> S
     if method.model not in ("ratio", "interval"):
         surrogate_tolerance *= _APPROXIMATE_TOLERANCE if data.n < _MANY_OBJECTS else _APPROXIMATE_TOLERANCE_FOR_MANY
     return SearchSettings(
-        seed=np.random.SeedSequence(method.seed).generate_state(1, np.uint64)[0],
+        seed=_scrambled(method.seed),
         tolerance=float(method.tolerance),
         surrogate_tolerance=float(max(surrogate_tolerance, _LEAST_SURROGATE_TOLERANCE)),
         least_exact_gain=float(method.tolerance * exact_tolerances),
@@ -85,6 +86,11 @@ def _search_settings(data: PairData, method: Method, t: int, attempts: int) -> S
         relocation_threshold=0.0 if on_a_line else _RELOCATION_THRESHOLD,
         relocation_slack=0.0 if on_a_line else _RELOCATION_SLACK,
     )
+
+
+@lru_cache
+def _scrambled(seed: int) -> np.uint64:
+    return np.uint64(np.random.SeedSequence(seed).generate_state(1, np.uint64)[0])
 
 
 def _tile_step(data: PairData, t: int) -> int:

@@ -1,6 +1,7 @@
 """What the kernels read (`PairData`) and what one thread's fits write (`Workspace`)."""
 
 import math
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -161,19 +162,20 @@ def workspace_for(data: PairData, t: int, stop: Array, d: Array | None = None, c
 
 
 def _surrogate_buffers(stride: int, t: int) -> SurrogateBuffers:
-    def zeros(size: int) -> Array:
-        return aligned_zeros(size, np.float32)
-
-    return SurrogateBuffers(
-        points=zeros(t * stride),
-        gradient=zeros(t * stride),
-        candidate_tiles=zeros(t * TILE),
-        partial_sums=zeros(t * TILE),
-        polynomial=zeros(WIDTH),
-        moments=zeros(WIDTH * WIDTH),
-        point_stress=zeros(stride),
-        candidates=zeros(t * WIDTH),
-        low=zeros(stride),
-        high=zeros(stride),
-        weight=zeros(stride),
-    )
+    """Cut all from one allocation, since for a few objects a dozen take as long as the fit. Each is whole vectors."""
+    sizes = {
+        "points": t * stride,
+        "gradient": t * stride,
+        "candidate_tiles": t * TILE,
+        "partial_sums": t * TILE,
+        "polynomial": WIDTH,
+        "moments": WIDTH * WIDTH,
+        "point_stress": stride,
+        "candidates": t * WIDTH,
+        "low": stride,
+        "high": stride,
+        "weight": stride,
+    }
+    memory = aligned_zeros(sum(sizes.values()), np.float32)
+    parts = zip(sizes.items(), accumulate(sizes.values()), strict=True)
+    return SurrogateBuffers(**{name: memory[stop - size : stop] for (name, size), stop in parts})
