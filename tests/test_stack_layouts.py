@@ -201,6 +201,25 @@ def test_files(tmp_path):
         mdsflow.read([paths[0], tmp_path / "session-ann.txt"], combine="mean")
 
 
+def test_files_whose_objects_are_numbered_are_matched_by_number(tmp_path):
+    labels = list("12345")
+    ann, bob, cy = (rows.drop(columns="participant") for _, rows in long_list(labels).groupby("participant"))
+    written(tmp_path, ann[::-1], "ann.csv")
+    written(tmp_path, bob, "bob.csv")
+    written(tmp_path, lines(2, labelled=False, header=False), "cy.csv")
+    assert_stack(tmp_path / "*.csv", labels, kind="dissimilarities")
+    written(tmp_path, cy[cy["b"] != "5"], "cy.csv")
+    expected = STACK.copy()
+    expected[2, :4, 4] = expected[2, 4, :4] = np.nan
+    assert_stack(tmp_path / "*.csv", labels, expected=expected)
+
+
+def test_an_empty_row_parts_no_file_of_one_rater(tmp_path):
+    for k, rater in enumerate(RATERS):
+        written(tmp_path, lines(k, "lower", header=False).replace("\norange", "\n\norange"), f"{rater}.csv")
+    assert_stack(tmp_path / "*.csv")
+
+
 def test_arrays(tmp_path):
     np.save(tmp_path / "stack.npy", STACK)
     for data in STACK, STACK.transpose(), STACK.tolist(), list(STACK), tmp_path / "stack.npy":
@@ -266,6 +285,7 @@ REFUSALS = [
     (long_list().rename(columns={"dissimilarity": "similarity"}), {}, "look like similarities"),
     (long_list().assign(x=range(30)).rename(columns={"dissimilarity": "y (mm)"}), {}, r"`columns: \[a, b, 4\]`"),
     (long_list()[:10], {"combine": "mean"}, "`combine` is for several raters, and this holds one matrix"),
+    (wide("sim_{}:{}"), {}, 'look like similarities: their headings open with "sim"'),
     (with_cell(wide(), 1, "rater", "ann"), {}, 'more than one matrix for "ann"'),
     (with_cell(wide(), 1, "milk-cola", "x"), {}, 'line 3, column "milk-cola": "x" is not a number'),
     (wide().rename(columns={"milk-cola": "mlik-cola"}), {}, '"mlik-cola" looks like a pair'),

@@ -96,8 +96,6 @@ def read_grid(grid: Grid, settings: Input, known: KnownLabels = NOTHING_KNOWN) -
         return read_table(raw_table_of(grid, settings), settings, known)
     if stack := read_with_rater_column(grid, settings):
         return stack
-    if settings.is_stack and (stack := read_without_rater_column(grid, settings)):
-        return stack
     try:
         return _read_square(grid, settings)
     except InputError:

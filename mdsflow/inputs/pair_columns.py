@@ -110,11 +110,12 @@ def _header(grid: Grid, settings: Input) -> tuple[int, list[str]]:
 def _described(first: int, second: int, value: int, header_line: int, names: Sequence[str]) -> PairColumns:
     heading = names[value] if header_line and value < len(names) else ""
     # Jaccard's index is a similarity in the lists that give other similarities beside it.
-    is_among_similarities = headings.words_of(heading) == "jaccard" and any(map(_names_similarity, names))
-    return PairColumns(first, second, value, header_line, heading, _names_similarity(heading) or is_among_similarities)
+    is_among_similarities = headings.words_of(heading) == "jaccard" and any(map(names_similarity, names))
+    return PairColumns(first, second, value, header_line, heading, names_similarity(heading) or is_among_similarities)
 
 
-def _names_similarity(heading: str) -> bool:
+def names_similarity(heading: str) -> bool:
+    """Tell whether a heading says that large values mean alike."""
     return headings.says(heading, _SIMILARITY) and not headings.says(heading, _DISSIMILARITY) and "1" not in heading
 
 

@@ -17,6 +17,7 @@ from mdsflow.inputs.labels import near_spellings, one_spelling
 from mdsflow.inputs.pair_columns import PairColumns, is_pair
 from mdsflow.inputs.shapes import Square
 
+LIST_OF_PAIRS = "list of pairs"
 _BYTES_PER_CELL = 20  # the matrix, its two triangles and their comparison
 
 
@@ -63,7 +64,7 @@ def square_of_pairs(pairs: Pairs, columns: PairColumns) -> Square:
             f"line {pairs.lines[pair]}: the pair {quoted([pairs.labels[i], pairs.labels[j]])} is given again "
             f"further on, as {matrix[i, j]:g} after {pairs.values[pair]:g}. Keep one."
         )
-    square = Square(matrix, pairs.labels, layout="list of pairs")
+    square = Square(matrix, pairs.labels, layout=LIST_OF_PAIRS)
     if columns.seems_similarity:
         square = square._replace(sign_of_similarities=f"their heading is {quoted([columns.heading])}")
     return square

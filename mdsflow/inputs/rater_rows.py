@@ -8,11 +8,13 @@ from mdsflow.config.settings import Input
 from mdsflow.core.errors import InputError, quoted
 from mdsflow.core.limits import require_stack
 from mdsflow.core.types import Array
+from mdsflow.inputs import headings
 from mdsflow.inputs.cells import is_word, parse_row
 from mdsflow.inputs.column_selector import Selector
 from mdsflow.inputs.grid import Grid, Record
 from mdsflow.inputs.labels import has_duplicates, numbered
 from mdsflow.inputs.layout import require_width
+from mdsflow.inputs.pair_columns import names_similarity
 from mdsflow.inputs.pair_headings import Pair, pair_with_new_label, pairs_in
 from mdsflow.inputs.rater_column import RaterColumn, rated_records
 from mdsflow.inputs.shapes import Square, Stack
@@ -74,13 +76,13 @@ def _leave_no_doubt(pairs: dict[int, Pair], names: Sequence[str]) -> bool:
 def _pair_columns(names: Sequence[str], rater: int | None, settings: Input) -> dict[int, Pair]:
     """Return the two labels of each column that holds a pair."""
     columns = Selector(names).select("columns", settings.columns) if settings.columns else range(len(names))
-    headings = {column: names[column] for column in columns if column != rater and is_word(names[column], None)}
-    pairs = pairs_in(headings)
+    worded = {column: names[column] for column in columns if column != rater and is_word(names[column], None)}
+    pairs = pairs_in(worded)
     if not pairs:
         return {}
     further = {}
-    for column in sorted(headings.keys() - pairs.keys()):
-        pair = pair_with_new_label(names[column], pairs, headings)
+    for column in sorted(worded.keys() - pairs.keys()):
+        pair = pair_with_new_label(names[column], pairs, worded)
         if pair and not settings.columns:
             raise InputError(
                 f"the heading {quoted([names[column]])} looks like a pair, but one of its labels is in no other. "
@@ -128,4 +130,9 @@ def _stack(
     matrices[:, first, second] = rows
     unread = [name for column, name in enumerate(names) if name and column not in pairs and column != rater_column]
     notes = (f"{quoted(unread, _NAMED)} not read",) if unread else ()
-    return Stack(raters, [Square(matrix, labels, labels) for matrix in matrices], _LAYOUT, notes)
+    openings = {headings.words_of(names[column]).partition(" ")[0] for column in pairs}
+    sign = ""
+    if len(openings) == 1 and all(map(names_similarity, openings)):
+        sign = f"their headings open with {quoted(openings)}"
+    squares = [Square(matrix, labels, labels, sign_of_similarities=sign) for matrix in matrices]
+    return Stack(raters, squares, _LAYOUT, notes)

@@ -17,6 +17,7 @@ from mdsflow.core.types import Array, Parsed
 from mdsflow.core.wording import counted
 from mdsflow.inputs import headings
 from mdsflow.inputs.labels import near_spellings, numbered, one_spelling, positions_kept
+from mdsflow.inputs.pairlist import LIST_OF_PAIRS
 from mdsflow.inputs.parsing import condense_square, without_negatives
 from mdsflow.inputs.shapes import Square, Stack
 
@@ -110,23 +111,26 @@ def _require_raters_apart(raters: Sequence[str], values: Array) -> None:
 
 def _labelled_alike(stack: Stack) -> list[Square]:
     """Return the matrices with one spelling for each label. One with no labels has the first one's objects."""
-    squares = list(stack.squares)
-    is_labelled = [square.labels != numbered(len(square.labels)) or bool(square.columns) for square in squares]
-    first = is_labelled.index(True) if any(is_labelled) else 0
-    model = squares[first].labels
-    spelling = one_spelling(label for square in squares for label in (*square.labels, *square.columns))
-    for place, square in enumerate(squares):
-        if is_labelled[place]:
-            labels = tuple(spelling[label] for label in square.labels)
-            squares[place] = square._replace(labels=labels, columns=tuple(spelling[name] for name in square.columns))
-        elif len(square.labels) == len(model):
-            squares[place] = square._replace(labels=model)
-        else:
-            raise InputError(
-                f"rater {quoted([stack.raters[place]])} has {len(square.labels):,} objects with no labels, and "
-                f"{quoted([stack.raters[first]])} has {len(model):,}, so they cannot be matched. Label the objects."
-            )
+    first = next((place for place, square in enumerate(stack.squares) if _has_labels(square)), 0)
+    model = stack.squares[first].labels
+    spelling = one_spelling(label for square in stack.squares for label in (*square.labels, *square.columns))
+    squares = []
+    for rater, square in zip(stack.raters, stack.squares, strict=True):
+        labels = square.labels
+        if not _has_labels(square) and set(labels) != set(model):
+            if len(labels) != len(model) or not set(labels).isdisjoint(model):
+                raise InputError(
+                    f"rater {quoted([rater])} has {len(labels):,} objects with no labels, which cannot be matched "
+                    f"with the {len(model):,} of {quoted([stack.raters[first]])}. Give each matrix a header."
+                )
+            labels = model
+        labels = tuple(spelling[label] for label in labels)
+        squares.append(square._replace(labels=labels, columns=tuple(spelling[name] for name in square.columns)))
     return squares
+
+
+def _has_labels(square: Square) -> bool:
+    return square.layout == LIST_OF_PAIRS or bool(square.columns) or square.labels != numbered(len(square.labels))
 
 
 def _require_one_spelling(labels: Sequence[str], squares: Sequence[Square]) -> None:
