@@ -59,10 +59,11 @@ def test_one_file_and_one_job_for_each_run_give_one_table(cli, study):
     pd.testing.assert_frame_equal(table(cli, "--store", "jobs"), table(cli))
     assert not list(Path().rglob("*.html"))
 
-    runs = pd.read_csv(stored).set_index("name")
+    exactly = {"stress": float}  # pandas before 3.1 may miss the last bit
+    runs = pd.read_csv(stored, converters=exactly).set_index("name")
     assert ",".join(runs).startswith("id,objects,distance,model,seed,recommended_dimensions,verdict,stress,")
     assert list(runs)[8:] == ["stress_dimensions", "input.path", "input.transform"]
-    screes = pd.read_csv(stored.with_name("screes.csv")).set_index(["name", "dimensions"])
+    screes = pd.read_csv(stored.with_name("screes.csv"), converters=exactly).set_index(["name", "dimensions"])
     together = mdsflow.open_runs("study.yaml", store="jobs")
     for line in lines:
         best = xr.open_zarr(line["result"]).stress.min("start")
@@ -201,6 +202,9 @@ def test_a_run_of_thirty_objects_is_small_with_metadata_and_tests_too(cli):
 def test_the_files_of_a_result_are_those_that_xarray_writes(cli, examples, monkeypatch):
     monkeypatch.setattr(zarr_files, "_CHUNK", 1000)  # so that the embedding's last chunks are short
     result = mdsflow.run("configs/survey.yaml", store="results", dimensions="1-2", starts=3, reports=False).load()
+    for variable in result.variables.values():
+        if variable.dtype == bool:
+            variable.attrs["dtype"] = "bool"  # or older versions of xarray would write int8
     ours = zarr_files.zarr_files(result)
     compressors = ZstdCodec(level=1), Crc32cCodec()
     encoding = {
