@@ -72,9 +72,9 @@ def matrix_outcomes(family, seed):
 
 
 def stack_outcomes(family, seed, combine):
-    one = {family: (stack_families.FITTING | stack_families.UNSEEN)[family]}
+    one = {family: stack_families.UNSEEN[family]}
     cases = [*stack_families.cases(one, seed), *stack_families.structureless(one, seed)]
-    return [outcome(case.dimensions, case.stack, combine=combine, resamples=0) for case in cases]
+    return [outcome(case.dimensions, case.stack, combine=combine) for case in cases]
 
 
 def score(title, outcomes_of, families, seeds):
@@ -115,9 +115,8 @@ def matrices(_folder):
 
 def stacks(_folder):
     heading()
-    for title, families in {"Fitting": stack_families.FITTING, "Unseen": stack_families.UNSEEN}.items():
-        for combine in "mean", "indscal":
-            score(f"{title} stacks, `{combine}`", partial(stack_outcomes, combine=combine), families, seeds=1)
+    for combine in "mean", "indscal":
+        score(f"Unseen stacks, `{combine}`", partial(stack_outcomes, combine=combine), stack_families.UNSEEN, seeds=1)
 
 
 def real_answer(name, seed):

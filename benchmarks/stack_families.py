@@ -1,6 +1,7 @@
 """Stacks of known dimensionality, a matrix for each rater, and structureless counterparts.
 
-`FITTING` is what the weights of `mdsflow.stats.stack_rule` were fitted to. Nothing was fitted or tuned to `UNSEEN`.
+`FITTING` is what the weights of `mdsflow.stats.stack_rule` were fitted to. `IN_VIEW` guided the choice of its terms.
+Nothing was fitted or tuned to `UNSEEN`.
 With k = 0, each rater's dissimilarities are independent of every other's.
 """
 
@@ -123,7 +124,7 @@ FITTING: dict[str, Family] = {
 }
 
 
-# Families that nothing was fitted to.
+# Families that were in view when the terms were chosen. No weight was fitted to them.
 
 
 def arrangements(rng: Generator, n: int, raters: int, k: int) -> Floats:
@@ -172,10 +173,53 @@ def shells(rng: Generator, n: int, raters: int, k: int) -> Floats:
     return np.clip(np.round(felt), 1, 7)
 
 
-UNSEEN: dict[str, Family] = {
+IN_VIEW: dict[str, Family] = {
     "arrangements": arrangements,
     "rankings": rankings,
     "careless": careless,
     "schools": schools,
     "shells": shells,
+}
+
+
+# Families that nothing was fitted or tuned to.
+
+
+def categories(rng: Generator, n: int, raters: int, k: int) -> Floats:
+    """Objects in loose groups at the corners of a simplex, judged by magnitude estimation."""
+    corners = np.linalg.svd(np.eye(k + 1) - 1 / (k + 1))[0][:, :k]
+    points = corners[np.arange(n) % (k + 1)] + rng.normal(0, 0.2, (n, k))
+    distances = _distances(rng, points, rng.lognormal(0, 0.4, (raters, k)))
+    felt = distances ** rng.uniform(0.6, 1.3, (raters, 1)) * np.exp(_noise(rng, distances.shape, 0.1, 0.4))
+    return felt * rng.choice([1, 10, 100], (raters, 1))
+
+
+def likenesses(rng: Generator, n: int, raters: int, k: int) -> Floats:
+    """Similarities that decay exponentially with distance, rated from 0 to 20 and reversed."""
+    distances = _distances(rng, rng.uniform(-1, 1, (n, k)), rng.beta(3, 2, (raters, k)))
+    alike = np.exp(-distances * rng.uniform(0.7, 1.5, (raters, 1))) + _noise(rng, distances.shape, 0.03, 0.12)
+    return 20 - np.clip(np.round(20 * alike), 0, 20)
+
+
+def booklets(rng: Generator, n: int, raters: int, k: int) -> Floats:
+    """Each rater gets one of three booklets with two thirds of the pairs."""
+    distances = _distances(rng, _scores(rng, n, k), rng.uniform(0.3, 1.3, (raters, k)))
+    delta = np.abs(distances + _noise(rng, distances.shape, 0.08, 0.3)) + rng.uniform(0, 2, (raters, 1))
+    left_out = rng.permutation(delta.shape[1]) % 3 == np.arange(raters)[:, None] % 3
+    return np.where(left_out, np.nan, delta)
+
+
+def experts(rng: Generator, n: int, raters: int, k: int) -> Floats:
+    """A third of the raters use all axes with care. The rest are noisy, and use each further axis half as much."""
+    is_expert = np.arange(raters)[:, None] % 3 == 0
+    weights = np.where(is_expert, 1, 0.5 ** np.arange(k)) * rng.uniform(0.7, 1.3, (raters, k))
+    distances = _distances(rng, rng.standard_normal((n, k)), weights)
+    return np.abs(distances + _noise(rng, distances.shape, 0.05, 0.2) * np.where(is_expert, 1, 2))
+
+
+UNSEEN: dict[str, Family] = {
+    "categories": categories,
+    "likenesses": likenesses,
+    "booklets": booklets,
+    "experts": experts,
 }

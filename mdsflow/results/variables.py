@@ -95,8 +95,8 @@ CHOICE = {
         held_out_uncertainty="Its standard error.",
         choice_probability="How probable the evidence makes the dimensionality; 0 if it was not judged.",
         choice_score="The negative logarithm of that. Lower is better.",
-        half_agreement="For a table: the rank correlation of one half's map with the other half's dissimilarities.",
-        half_replication="For a table: the correlation of the two halves' maps, in their least alike direction.",
+        half_agreement="With halves: the rank correlation of one half's map with the other half's dissimilarities.",
+        half_replication="With halves: the correlation of their two maps, in their least alike direction.",
         last_axis_width="For a matrix: the width of the trial map's narrowest axis, over the typical width.",
     ),
     **_over(

@@ -8,7 +8,8 @@ from mdsflow.core.types import Array
 from mdsflow.stats import table_rule
 from mdsflow.stats.support import STRONG_LEVEL, Structure, Support
 
-WEIGHTS = np.array([-4.5, 1.51, 6.1, 0.69])  # of `score_terms`, fitted by benchmarks/calibrate.py
+WEIGHTS = np.array([-2.26, 0.54, 13.39, 0.59])  # of `score_terms`, fitted by benchmarks/calibrate.py
+_FULL_GAIN = 0.02  # in agreement, from about which a match counts in full; 0.01 fits alike
 _LEAST_ERROR = 0.01  # keeps the logarithm of a line's error finite; set by hand
 
 
@@ -21,14 +22,18 @@ def structure_of(stress: Array, signal: Array, splits: table_rule.Splits) -> tup
 
 
 def score_terms(curves: table_rule.Curves) -> Array:
-    """Return a table's terms, and one against leaving a line that already predicts the other half closely.
+    """Return a table's terms, guarded against dimensions that only bend both maps alike.
 
-    Given a second dimension, both halves bend such a line into the same arch.
+    A mean of many raters is precise, and not quite Euclidean, so that even a slight bend recurs. A match therefore
+    counts only as far as the dimension also gains. A last term is against leaving a line that already predicts the
+    other half closely: given a second dimension, both halves bend it into the same arch.
     """
-    terms = table_rule.score_terms(curves)
-    line_error = np.full(len(terms), np.log(1 - curves.agreement[0] + _LEAST_ERROR))
+    count, gain, match = table_rule.score_terms(curves).T
+    gained = np.tanh(np.maximum(np.diff(curves.agreement), 0) / _FULL_GAIN)
+    match = np.r_[0, np.cumsum(np.diff(match) * gained)]
+    line_error = np.full(count.size, np.log(1 - curves.agreement[0] + _LEAST_ERROR))
     line_error[0] = 0
-    return np.column_stack([terms, line_error])
+    return np.column_stack([count, gain, match, line_error])
 
 
 def support_for(splits: table_rule.Splits, swept: Sequence[int], most_determined: int) -> Support:
