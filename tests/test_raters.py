@@ -66,6 +66,13 @@ def test_raters_who_share_nothing_get_no_map(combine):
     assert result.reason.startswith("The raters share no map")
 
 
+def test_ratings_of_likeness_that_were_read_as_dissimilarities_are_pointed_out():
+    stack = planted()
+    alike = np.array([squareform(own.max() - squareform(own)) for own in stack])
+    assert "`kind: similarities`" in mdsflow.sweep(alike, "1-2", **QUICK).reason
+    assert "similarities`" not in mdsflow.sweep(stack, "1-2", **QUICK).reason
+
+
 def test_few_raters_are_judged_as_their_mean_matrix():
     stack = planted(raters=3)
     of_stack, of_mean = (mdsflow.sweep(data, "1-3", **QUICK) for data in (stack, stack.mean(axis=0)))

@@ -20,6 +20,9 @@ def with_evidence(result: xr.Dataset, schedule: Schedule, judged: Judged) -> xr.
     if schedule.plan.counts["shuffle"]:
         null_stress = np.array([schedule.rows("shuffle", t)["stress"] for t in _dimensions(result)])
         result = result.assign(declared({"null_stress": null_stress}))
+    if schedule.plan.counts["geometry"]:
+        is_reversed = only_group(schedule, "geometry")["looks_like_similarities"].item()
+        result = result.assign_attrs(looks_like_similarities=int(is_reversed))
     with_trials = _with_halves if schedule.plan.size.variables else _with_trial_maps
     result = with_trials(result, schedule, judged.p)
 
@@ -53,8 +56,7 @@ def _with_halves(result: xr.Dataset, schedule: Schedule, p: float) -> xr.Dataset
 
 def _with_trial_maps(result: xr.Dataset, schedule: Schedule, p: float) -> xr.Dataset:
     widths = np.sqrt([schedule.rows("trial_map", t)["last_axis_to_mean"].item() for t in _dimensions(result)])
-    is_reversed = only_group(schedule, "geometry")["looks_like_similarities"].item()
-    result = result.assign(declared({"last_axis_width": widths})).assign_attrs(looks_like_similarities=int(is_reversed))
+    result = result.assign(declared({"last_axis_width": widths}))
     return _with_test(result, schedule, only_group(schedule, "matrix_test")["stress"], p, "pairs")
 
 

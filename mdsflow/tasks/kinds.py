@@ -232,6 +232,11 @@ def _shuffle_counts(size: ProblemSize, sweep: Sweep) -> dict[int, int]:
     return {} if size.is_indscal else dict.fromkeys(sweep.dimensions, evidence.SHUFFLES)
 
 
+def _geometry_counts(size: ProblemSize, _sweep: Sweep) -> dict[int, int]:
+    """Return one for a matrix, and for any stack, whose ratings may be similarities."""
+    return {0: 1} if size.raters or not size.variables else {}
+
+
 def _test_counts(size: ProblemSize, sweep: Sweep) -> dict[int, int]:
     t = evidence.tested_dimensions(size.n, size.pairs)
     if _splits_raters(size):
@@ -316,7 +321,7 @@ KINDS: dict[str, Kind] = {
         columns=MapEvidence._fields,
     ),
     "geometry": Kind(
-        counts=_evidence(lambda _size, _sweep: {0: 1}, tables=False),
+        counts=_evidence(_geometry_counts),
         seconds=_cost(seconds=5e-3, attempts=2, objects=evidence.MATRIX_OBJECTS),
         run=_geometry,
         columns=("objects", "pairs", "margin", "complete_objects", "looks_like_similarities"),
