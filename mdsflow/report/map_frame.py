@@ -64,7 +64,8 @@ def framed_map(content: MapContent) -> Spec:
 
     frame = frame_of(spec)
     *layers, labels = frame["layer"]
-    crowded = content.panels.size > MOST_LABELS or bool(content.steps) or content.outline != "none"
+    has_lines = bool(content.steps) or content.outline != "none" or settings.regions
+    crowded = content.panels.size > MOST_LABELS or has_lines
     frame["layer"] = [*layers, *label_layers(labels, with_halo=crowded)]
     if not settings.limits:  # nothing then leaves the frame, and clipping slows a PNG down
         for layer in layers:

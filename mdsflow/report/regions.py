@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from mdsflow.core.evidence import FEW_OBJECTS
+from mdsflow.core.resampling import ORDINAL_EXCESS
 from mdsflow.core.types import Array
 from mdsflow.core.wording import counted
 from mdsflow.report.theme import GREY, Spec, rounded
@@ -125,6 +126,8 @@ def regions_sentences(result: "xr.Dataset", t: int) -> list[str]:
     else:
         fit += " and aligned to it by Procrustes analysis"
     spread = "covariance" if unit == "rater" else "mean squared error"
+    if unit == "rater" and result.attrs["model"] == "ordinal" and not is_indscal(result):
+        spread += f" (divided by {ORDINAL_EXCESS}, as calibrated for ordinal maps of a mean)"
     return [
         f"For each object's 95% region, the {counted(units, unit)} were drawn with replacement "
         f"{result.attrs['resamples']:,} times. Each draw was {fit}.",

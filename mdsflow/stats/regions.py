@@ -4,13 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdsflow.core.resampling import COVERAGE
+from mdsflow.core.resampling import COVERAGE, ORDINAL_EXCESS
 from mdsflow.core.types import Array, Method
 from mdsflow.stats.sampling import Stream, random_numbers
 
-# An ordinal map of the raters' mean follows small changes of order, so that its refits spread more than maps of
-# fresh raters do. Without this, 97% of the regions held the truth on the tuning stacks of benchmarks/regions.py.
-_ORDINAL_EXCESS = 1.1
 _INFLUENCE_DRAWS = 1_000  # the most from which the units' influence is estimated, which bounds its memory
 _UNITS_AT_ONCE = 2_000
 
@@ -62,7 +59,7 @@ def regions_of(points: Array, refits: Array, times: Array, method: Method, *, of
     freedom = _degrees_of_freedom(errors[: len(times)], times)
     widening = units / (units - 1) * _hotelling(points.shape[1], freedom) / squared_radius(points.shape[1])
     if of_raters and method.model == "ordinal" and not is_indscal:
-        widening /= _ORDINAL_EXCESS
+        widening /= ORDINAL_EXCESS
     return Regions(mean_square * widening * size**2, freedom)
 
 
