@@ -94,3 +94,13 @@ def test_progress_is_a_bar_on_a_terminal_and_plain_lines_in_a_log(cli, matrix, m
     assert cli("run", "m.csv", "--no-select").err.count("Running 120 fits.\n") == 1
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     assert "| 0 of 120 fits" in cli("run", "m.csv", "--no-select", "--seed", "1").err
+
+
+def test_a_clusters_options_are_typed_in_every_mapping(tmp_path):
+    options = "{nanny: False, account: 007, scheduler_options: {dashboard: false, port: 0}, worker_extra_args: [-n, 2]}"
+    assert loaded(tmp_path, f"input: m.csv\ncluster:\n  options: {options}").cluster.options == {
+        "nanny": False,
+        "account": "007",
+        "scheduler_options": {"dashboard": False, "port": 0},
+        "worker_extra_args": ["-n", "2"],
+    }

@@ -187,18 +187,20 @@ def _encoding(value: object) -> str:
 
 
 def _options(value: object) -> dict[str, object]:
-    """Return keyword arguments for another library, with whole numbers and true or false typed."""
+    """Return keyword arguments for another library, with whole numbers and true or false typed in every mapping."""
     if not isinstance(value, Mapping):
         raise InputError("`key: value` lines are expected.")
     return {key: _typed(item) for key, item in value.items()}
 
 
 def _typed(item: object) -> object:
-    if item in ("true", "false"):
-        return item == "true"
-    if isinstance(item, str) and re.fullmatch(r"[1-9][0-9]{0,17}", item):
-        return int(item)
-    return item
+    if isinstance(item, Mapping):
+        return _options(item)
+    if not isinstance(item, str):
+        return item
+    if item.lower() in ("true", "false"):
+        return item.lower() == "true"
+    return int(item) if re.fullmatch(r"0|[1-9][0-9]{0,17}", item) else item
 
 
 TEXT = ValueType(text, "str")
