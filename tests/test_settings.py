@@ -9,6 +9,7 @@ from conftest import PROJECT
 
 import mdsflow
 from mdsflow.api.settings import experiment_of
+from mdsflow.core.errors import suggestion
 
 
 def loaded(tmp_path, text, encoding="utf-8", **flags):
@@ -104,3 +105,8 @@ def test_a_clusters_options_are_typed_in_every_mapping(tmp_path):
         "scheduler_options": {"dashboard": False, "port": 0},
         "worker_extra_args": ["-n", "2"],
     }
+
+
+def test_a_list_of_choices_is_printable_and_says_where_it_is_cut():
+    assert suggestion("x", ["soil\x1b[2J", "year"]) == r"Choose from: soil\x1b[2J, year."
+    assert suggestion("x", map(str, range(45))).endswith("38, 39 and 5 more.")

@@ -47,11 +47,12 @@ def listed(items: Iterable[object]) -> str:
 
 
 def suggestion(typed: str, valid: Iterable[str]) -> str:
-    """Return a sentence with the nearest valid spelling, or else with all of them."""
-    valid = list(valid)
+    """Return a sentence with the nearest valid spelling, or else with the choices. They may be a user's text."""
+    valid = [_printable(choice) for choice in valid]
     if nearest := get_close_matches(typed[:_LONGEST_TEXT].lower(), valid, n=1):
         return f"Did you mean `{nearest[0]}`?"
-    return f"Choose from: {', '.join(valid[:_MOST_CHOICES])}."
+    others = f" and {len(valid) - _MOST_CHOICES:,} more" if len(valid) > _MOST_CHOICES else ""
+    return f"Choose from: {', '.join(valid[:_MOST_CHOICES])}{others}."
 
 
 def _printable(text: str) -> str:
