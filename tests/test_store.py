@@ -18,6 +18,7 @@ import xarray as xr
 from conftest import PROJECT, labelled, noisy
 
 import mdsflow
+from mdsflow.store.checkpoints import Checkpoints
 
 QUICK = "--dimensions", "1-3", "--starts", "4", "--json"
 COMMAND = sys.executable, "-m", "mdsflow"
@@ -268,3 +269,39 @@ def test_one_run_of_a_batch_works_wherever_a_result_does(cli, examples):
     assert mdsflow.best(batch.isel(run=0)).shape == (22, 3)
     with pytest.raises(mdsflow.InputError, match=r'batch of 2 runs.*sel\(run="cities"\)'):
         mdsflow.best(batch)
+
+
+def test_a_folder_that_may_not_be_listed_is_not_called_damaged(cli, matrix, monkeypatch):
+    assert cli("run", "m.csv", *QUICK, "--no-reports").status == 0
+    scandir = os.scandir
+
+    def forbidden(folder):
+        if str(folder).endswith("result.zarr"):
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+        return scandir(folder)
+
+    monkeypatch.setattr(os, "scandir", forbidden)
+    for command in ["verify"], ["show", "m"]:
+        done = cli(*command)
+        assert (done.status, done.out) == (1, "")
+        assert "Check its permissions" in done.err
+
+
+def test_a_checkpoint_that_goes_while_it_is_verified_is_not_called_damaged(cli, matrix, monkeypatch):
+    assert cli("run", "m.csv", *QUICK, "--no-reports").status == 0
+    files = Checkpoints.files
+
+    def listed_and_deleted(checkpoints):
+        listed = files(checkpoints)
+        Path("results", listed[0].key).unlink()
+        return listed
+
+    monkeypatch.setattr(Checkpoints, "files", listed_and_deleted)
+    assert cli("verify", "--json").json["ok"]
+
+
+def test_a_refusal_of_the_system_is_one_line(cli, matrix):
+    done = cli("init", "m.csv", "--output", "x" * 300)
+    assert done.status == 1
+    assert done.err.startswith("Error: ")
+    assert os.strerror(errno.ENAMETOOLONG) in done.err

@@ -42,9 +42,12 @@ def status_of(arguments: list[str]) -> int:
     except MdsflowError as error:
         click.echo(f"Error: {error}", err=True)
         return error.exit_status
+    except OSError as error:
+        click.echo(f"Error: {error}", err=True)
+        return MdsflowError.exit_status
     except MemoryError:
         click.echo(f"Error: out of memory. {_OUT_OF_MEMORY if fits else 'Use a larger machine.'}", err=True)
-        return 1
+        return MdsflowError.exit_status
     except (click.Abort, KeyboardInterrupt):
         click.echo(f"Interrupted. {_RESUME}" if fits else "Interrupted.", err=True)
         return _INTERRUPTED

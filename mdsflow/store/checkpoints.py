@@ -3,7 +3,8 @@
 import time
 import uuid
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import cache
 from itertools import compress
 
 import numpy as np
@@ -35,29 +36,26 @@ class Checkpoints:
         return self._store.matching(self._folder, r"[0-9a-f]+\.npz")
 
     def damaged(self) -> list[Entry]:
-        """Return the files whose bytes are damaged."""
+        """Return the files whose bytes are damaged. One that another process has just deleted is not."""
+
+        def is_damaged(file: Entry) -> bool:
+            return read_arrays(self._store, file.key) is None and self._store.has(file.key)
+
         files = self.files()
-        faults = self._store.backend.each(lambda file: read_arrays(self._store, file.key) is None, files)
-        return list(compress(files, faults))
+        return list(compress(files, self._store.backend.each(is_damaged, files)))
 
     def load(self) -> CompletedWork:
         """Return all that is saved. A damaged file counts as absent."""
         completed = CompletedWork()
-        embeddings: dict[str, dict[int, Array]] = {}  # by id
+        maps_of = cache(lambda run_id: _maps_of(self._store.run(run_id)))
         for arrays in self._store.backend.each(lambda file: read_arrays(self._store, file.key), self.files()):
-            groups: defaultdict[tuple[str, int], Rows] = defaultdict(dict)
-            for name, values in (arrays or {}).items():
-                kind, t, column = name.split(".")
-                groups[kind, int(t)][column] = values
-            for (kind, dimensions), rows in groups.items():
+            for group, rows in _groups_in(arrays or {}):
                 if _IN_RESULT in rows:
-                    run_id = str(rows.pop(_IN_RESULT))
-                    if run_id not in embeddings:
-                        embeddings[run_id] = _maps_of(self._store.run(run_id))
-                    if dimensions not in embeddings[run_id]:
+                    maps = maps_of(str(rows.pop(_IN_RESULT)))
+                    if group.t not in maps:
                         continue
-                    rows["coordinates"] = embeddings[run_id][dimensions]
-                completed.add(TaskGroup(kind, dimensions, str(rows.pop("stamp"))), rows)
+                    rows["coordinates"] = maps[group.t]
+                completed.add(group, rows)
         return completed
 
     def add(self, group: TaskGroup, rows: Rows) -> None:
@@ -104,6 +102,16 @@ class Checkpoints:
         key = f"{self._folder}/{uuid.uuid4().hex}.npz"
         write_arrays(self._store, key, arrays, compressed=compressed)
         return key
+
+
+def _groups_in(arrays: Mapping[str, Array]) -> Iterator[tuple[TaskGroup, Rows]]:
+    """Yield the groups of one file, whose arrays are named `kind.t.column`."""
+    groups: defaultdict[tuple[str, str], Rows] = defaultdict(dict)
+    for name, values in arrays.items():
+        kind, t, column = name.split(".")
+        groups[kind, t][column] = values
+    for (kind, t), rows in groups.items():
+        yield TaskGroup(kind, int(t), str(rows.pop("stamp"))), rows
 
 
 def _maps_of(run: StoredRun) -> dict[int, Array]:

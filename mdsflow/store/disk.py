@@ -54,17 +54,10 @@ class Disk:
         return [step(item) for item in items]
 
     def list(self, folder: str, *, deep: bool = False) -> list[Entry]:
-        entries = []
-        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(self._root / folder) as found:
-            for item in found:
-                key = f"{folder}/{item.name}"
-                if deep and item.is_dir():
-                    entries += self.list(key, deep=True)
-                    continue
-                with suppress(FileNotFoundError):  # another process has just renamed it
-                    status = item.stat()
-                    entries.append(Entry(key, 0 if item.is_dir() else status.st_size, status.st_mtime))
-        return sorted(entries)
+        try:
+            return sorted(self._entries(folder, deep=deep))
+        except OSError as error:
+            raise unreadable(self.address(folder), error) from None
 
     def delete(self, key: str) -> None:
         path = self._root / key
@@ -75,6 +68,17 @@ class Disk:
                 _when_closed(shutil.rmtree, aside)
             else:
                 _when_closed(Path.unlink, path)
+
+    def _entries(self, folder: str, *, deep: bool) -> Iterator[Entry]:
+        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(self._root / folder) as found:
+            for item in found:
+                key = f"{folder}/{item.name}"
+                if deep and item.is_dir():
+                    yield from self._entries(key, deep=True)
+                    continue
+                with suppress(FileNotFoundError):  # another process has just renamed it
+                    status = item.stat()
+                    yield Entry(key, 0 if item.is_dir() else status.st_size, status.st_mtime)
 
 
 def unreadable(address: str, error: OSError) -> AccessError:
