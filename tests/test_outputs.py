@@ -8,6 +8,7 @@ import pytest
 from conftest import PROJECT, contents, labelled, noisy
 
 import mdsflow
+from mdsflow.api.batches import folders_for
 
 QUICK = "--dimensions", "2", "--starts", "2", "--no-select"
 TABLE = "--distance", "braycurtis", *QUICK
@@ -19,6 +20,10 @@ def survey(cli):
     shutil.copy(PROJECT / "configs/data/survey.csv", "species.csv")
     shutil.copy(PROJECT / "configs/data/survey_sites.csv", "variables.csv")
     assert cli("run", "species.csv", "--metadata", "variables.csv", *TABLE).status == 0
+
+
+def names_in(folder):
+    return {path.name for path in Path(folder).iterdir()}
 
 
 def refused(cli, message, *arguments):
@@ -71,6 +76,23 @@ def test_an_export_replaces_its_own_files_until_they_are_edited_or_read(cli, sur
     with Path("out/coordinates.csv").open("a") as file:
         file.write('"centre",0,0\n')
     refused(cli, '"coordinates.csv", which no export wrote', "export", "species", "out")
+
+
+def test_an_export_leaves_nothing_of_an_earlier_one_but_what_it_reads(cli, survey):
+    fuller = "--metadata", "variables.csv", "--distance", "braycurtis", "--dimensions", "1-2", "--starts", "2"
+    assert cli("run", "species.csv", *fuller, "--resamples", "10", "--export", "out").status == 0
+    assert {"variables.csv", "species.csv", "regions.csv", "evidence.svg"} <= names_in("out")
+
+    mdsflow.read("species.csv", distance="jaccard").to_pandas().to_csv("d.csv")
+    assert cli("run", "d.csv", *QUICK, "--initial", "out/regions.csv", "--no-reports").status == 0
+    written = {Path(file).name for file in cli("export", "d", "out", "--json").json["files"]}
+    assert names_in("out") - written == {".mdsflow-export.json", "regions.csv"}
+
+
+def test_each_run_of_a_batch_gets_a_folder_of_its_own():
+    folders = folders_for(["a b", "A_b", "a_b-1", "runs.csv", "plain"])
+    assert len({folder.lower() for folder in [*folders.values(), "runs.csv"]}) == 6
+    assert folders["plain"] == "plain"
 
 
 def test_an_export_that_was_cut_short_can_be_done_again(cli, survey, matrix, monkeypatch):

@@ -18,8 +18,10 @@ from mdsflow.store.latest import NamedRun
 from mdsflow.store.outputs import ExportFolder
 
 _RUNS = "runs.csv"
+_SCREES = "screes.csv"
+_AGREEMENT = "agreement.csv"
 _PAGE = "index.html"
-INDEX_FILES = (_RUNS, "screes.csv", "agreement.csv", _PAGE)
+INDEX_FILES = (_RUNS, _SCREES, _AGREEMENT, _PAGE)
 
 _LONGEST_FOLDER = 100  # characters
 _KEY_DIGITS = 16
@@ -34,10 +36,14 @@ class Index(NamedTuple):
 
 def folders_for(names: Sequence[str]) -> dict[str, str]:
     """Return a safe and distinct folder name for each run's export."""
-    safe = [re.sub(r"[^\w.-]+", "_", name).strip(".")[-_LONGEST_FOLDER:] or "run" for name in names]
-    counts = Counter(folder.lower() for folder in safe)
-    distinct = [folder if counts[folder.lower()] == 1 else f"{folder}-{place}" for place, folder in enumerate(safe, 1)]
-    return dict(zip(names, distinct, strict=True))
+    folders = [re.sub(r"[^\w.-]+", "_", name).strip(".")[-_LONGEST_FOLDER:] or "run" for name in names]
+    while True:  # a numbered folder may be another run's own
+        counts = Counter(name.lower() for name in (*folders, *INDEX_FILES))
+        shared = [place for place, folder in enumerate(folders) if counts[folder.lower()] > 1]
+        if not shared:
+            return dict(zip(names, folders, strict=True))
+        for place in shared:
+            folders[place] += f"-{place + 1}"
 
 
 def index_study(file: str | Path, store: Location | None, listener: Listener) -> Index:
@@ -55,12 +61,11 @@ def write_index(
 
     records = records_of(runs)
     agreements = agreements_of(runs, records)
-    texts = (
-        rows_as_csv(run_rows(runs, records)),
-        rows_as_csv(scree_rows(runs, records)),
-        rows_as_csv((agreement._asdict() for agreement in agreements), Agreement._fields),
-    )
-    tables = dict(zip(INDEX_FILES, texts, strict=False))
+    tables = {
+        _RUNS: rows_as_csv(run_rows(runs, records)),
+        _SCREES: rows_as_csv(scree_rows(runs, records)),
+        _AGREEMENT: rows_as_csv((agreement._asdict() for agreement in agreements), Agreement._fields),
+    }
 
     def page(links: Sequence[str | None]) -> dict[str, str]:
         described = zip(runs, records, links, strict=True)

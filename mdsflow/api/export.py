@@ -29,10 +29,17 @@ if TYPE_CHECKING:
     from mdsflow.api.keywords import ExportKeywords
     from mdsflow.inputs.arrays import Data
 
-# The files that only some exports of one run have. Those of an earlier export would not go with the new ones.
 _TEST_FILES = [f"{name}.csv" for name in ("permanova", "pairwise", "dispersion", "spread", "anosim", "simper")]
 _RATER_FILES = ["raters.csv", *(f"rater_{name}.{kind}" for name in ("stress", "weights") for kind in FORMATS)]
 _FURTHER_MAPS = [f"{name}.{kind}" for name in ("map_axes", "map_2d") for kind in FORMATS]
+# The files that only some exports have. Those of an earlier export would not go with the new ones.
+_OPTIONAL_FILES = [
+    *(f"{name}.csv" for name in ("variables", "species", "regions", "target_places", "worst_pairs")),
+    *(f"{name}.{kind}" for name in CHOICE_FIGURES for kind in FORMATS),
+    *_TEST_FILES,
+    *_RATER_FILES,
+    *_FURTHER_MAPS,
+]
 
 
 class Export(NamedTuple):
@@ -91,18 +98,19 @@ def export_run(
 
 def export_names(definition: RunDefinition) -> list[str]:
     """Return the files that a run's export may hold, before anything is fitted."""
+    parsed = definition.data.snapshot.parsed
     tables = ["coordinates", "scree", "object_stress", "worst_pairs"]
     if definition.data.target:
         tables.append("target_places")
     if definition.data.covariates:
         tables.append("variables")
-    if definition.data.snapshot.parsed.kind == "table":
+    if parsed.kind == "table":
         tables.append("species")
-    if definition.data.snapshot.parsed.kind == "table" or definition.data.snapshot.parsed.raters:
+    if parsed.kind == "table" or parsed.raters:
         tables.append("regions")
     figures = [*(CHOICE_FIGURES if definition.sweep.select else ["scree"]), "map", "shepard", "object_stress"]
     return [
-        *(_RATER_FILES if definition.data.snapshot.parsed.raters else []),
+        *(_RATER_FILES if parsed.raters else []),
         *(f"{name}.csv" for name in tables),
         *(f"{name}.{kind}" for name in figures for kind in FORMATS),
         *(_TEST_FILES if definition.group_tests else []),
@@ -148,6 +156,4 @@ def export_result(
     summary = {"id": result.attrs.get("id"), "name": title, "exported_dimensions": exported, **summary_of(result)}
     summary |= {"tests": tests_summary(result), "figure": settings.stated()}
     files["summary.json"] = json.dumps(summary, indent=1)  # last, so that it marks a whole export
-    return folder.write(
-        files, outdated=["target_places.csv", "regions.csv", *_TEST_FILES, *_RATER_FILES, *_FURTHER_MAPS]
-    )
+    return folder.write(files, outdated=_OPTIONAL_FILES)

@@ -12,21 +12,13 @@ from mdsflow.store.disk import write_file
 
 MANIFEST = ".mdsflow-export.json"
 
-# How a file of ours begins, by name or by suffix.
+# How a file of ours begins.
 REPORT = rb"<!doctype html>.*? \xc2\xb7 mdsflow</title>"
 PLACES = rb'"object"(,"MDS\d+")+,"stress"\n'
-_EXPORTED = {
+_EXPORTED = {  # by name or by suffix, of the files that were exported without a manifest
     "coordinates.csv": rb'"object"(,"MDS\d+")*\n',
     "species.csv": rb'"species"(,"MDS\d+")*\n',
-    "variables.csv": rb'"variable"(,"level","r2","p"(,"MDS\d+")+(,"method")?)?\n',
-    "worst_pairs.csv": rb'"first","second","dissimilarity","distance","disparity"\n',
-    "permanova.csv": rb'"term","df","ss","r2","F","p"\n',
-    "pairwise.csv": rb'"term","first","second","objects",',
-    "dispersion.csv": rb'"term","df","residual_df",',
-    "spread.csv": rb'"term","level","objects",',
-    "anosim.csv": rb'"term","R","p"\n',
-    "simper.csv": rb'"term","first","second","variable",',
-    "methods.txt": rb"[^\n]* were mapped by [^\n]* in mdsflow ",
+    "variables.csv": rb'"variable"(,"level","r2","p"(,"MDS\d+")+)?\n',
     "scree.csv": rb'"dimensions","stress","status","best_start",',
     "object_stress.csv": rb'"object","share"\n',
     "runs.csv": rb'"name","id","objects","distance",',
@@ -79,7 +71,7 @@ class ExportFolder:
             )
 
     def write(self, files: Mapping[str, str | bytes], outdated: Iterable[str] = ()) -> list[Path]:
-        """Write files in order, and return them. Others under `outdated` are removed, if an export wrote them."""
+        """Write files in order, and return them. Others under `outdated` are removed, if exported and no input."""
         self.require_room(files)
         contents = {name: text.encode() if isinstance(text, str) else text for name, text in files.items()}
 
@@ -92,7 +84,7 @@ class ExportFolder:
             manifest[name] = sorted({*manifest.get(name, []), _checksum(content)})
         write_file(self.path / MANIFEST, json.dumps(manifest, indent=0, sort_keys=True))
         for name in outdated:
-            if name in manifest and name not in contents:
+            if name in manifest and name not in contents and not _input_at(self.path / name, self._inputs):
                 (self.path / name).unlink(missing_ok=True)
         for name, content in contents.items():
             write_file(self.path / name, content)
@@ -127,9 +119,13 @@ def _require_folder(folder: Path) -> None:
 
 
 def _require_not_input(path: Path, inputs: Iterable[Path]) -> None:
-    for source in inputs:
-        if source.exists() and path.samefile(source):
-            raise InputError(f"writing {path} would overwrite the input {source.name}. Choose another place.")
+    if source := _input_at(path, inputs):
+        raise InputError(f"writing {path} would overwrite the input {source.name}. Choose another place.")
+
+
+def _input_at(path: Path, inputs: Iterable[Path]) -> Path | None:
+    """Return the input that is this very file, under whatever name."""
+    return next((source for source in inputs if source.exists() and path.samefile(source)), None)
 
 
 def _looks_exported(path: Path) -> bool:
