@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from mdsflow.api.combined import combined
 from mdsflow.api.events import SILENT
 from mdsflow.api.stored import open_result
-from mdsflow.api.study import current_runs, is_study, study_in
+from mdsflow.api.study import current_runs, study_in
+from mdsflow.config.document import is_yaml
 from mdsflow.config.settings import Resources
 from mdsflow.core.records import Asked
 from mdsflow.store.finding import find_whole_run
@@ -61,7 +62,7 @@ def open_runs(runs: str | Path | Iterable[str | Path] | None = None, store: str 
     >>> mdsflow.best(batch.sel(run="cities-ratio")).shape
     (22, 3)
     """
-    if isinstance(runs, str | Path) and is_study(runs):
+    if isinstance(runs, str | Path) and is_yaml(runs):
         study = study_in(runs, store, SILENT)
         return combined(study.runs).assign_attrs(not_computed=study.not_computed)
     if runs is None:

@@ -48,9 +48,7 @@ def _parameter(name: str, setting: Setting, batches: bool) -> inspect.Parameter:
 
 
 def _entry(name: str, setting: Setting) -> str:
-    text = setting.help
-    if setting.type.words:
-        text += f" One of: {', '.join(setting.type.words)}."
+    text = setting.description
     if setting.shown_default:
         text += f" Default: {setting.shown_default}."
     return f"{name}\n{textwrap.fill(text, _WIDTH, initial_indent=_INDENT, subsequent_indent=_INDENT)}\n"

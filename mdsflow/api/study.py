@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mdsflow.api.events import Listener
 from mdsflow.config.location import Location
-from mdsflow.config.settings import YAML_SUFFIXES, Resources
+from mdsflow.config.settings import Resources
 from mdsflow.core.errors import InputError, quoted
 from mdsflow.store.finding import store_at
 from mdsflow.store.latest import NamedRun, survey
@@ -23,11 +23,6 @@ class Study(NamedTuple):
     runs: list[NamedRun]
     not_computed: list[str]  # the names of runs that it asks for, and the store lacks
     faults: list[str]  # of inputs
-
-
-def is_study(reference: object) -> bool:
-    """Tell whether something names a YAML file."""
-    return isinstance(reference, str | Path) and Path(reference).suffix.lower() in YAML_SUFFIXES
 
 
 def study_in(file: str | Path, store: Location | None, listener: Listener) -> Study:

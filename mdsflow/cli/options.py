@@ -18,7 +18,7 @@ Command = TypeVar("Command", bound=Callable[..., object])
 def _argument(convert: Callable[[object], object]) -> Callable[[str], object]:
     """Return a type of argument that refuses what a setting does. click's own refusal could repeat a password."""
 
-    def path(typed: str) -> object:
+    def path(typed: str) -> object:  # click's help shows this name
         try:
             return convert(typed)
         except InputError as error:
@@ -71,9 +71,7 @@ def store_if_named(store: Location) -> Location | None:
 
 def _flag(name: str, setting: Setting) -> Callable[[Command], Command]:
     word = name.replace("_", "-")
-    text = setting.help
-    if setting.type.words:
-        text += f" One of: {', '.join(setting.type.words)}."
+    text = setting.description
     if setting.shown_default:
         text += f" [default: {setting.shown_default}]"
     # A repeated flag adds to a list, or else gives the values of a grid.

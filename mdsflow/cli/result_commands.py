@@ -1,6 +1,5 @@
 """The commands that start from a stored run: report, export and place."""
 
-import json
 from pathlib import Path
 
 import click
@@ -8,6 +7,7 @@ import click
 from mdsflow.cli.options import PATH, as_json, flags, given, in_store, of_dimensions, store_if_named
 from mdsflow.cli.output import emit
 from mdsflow.cli.progress import Progress
+from mdsflow.config.document import is_yaml
 from mdsflow.config.location import Location
 from mdsflow.config.settings import FIGURE_SETTINGS, READING_SETTINGS
 from mdsflow.core.errors import InputError
@@ -26,19 +26,18 @@ def report(run: str, store: Location, output: Path | None, as_json: bool, **figu
     """
     from mdsflow.api.batches import index_study
     from mdsflow.api.report import rebuild_report
-    from mdsflow.api.study import is_study
 
-    if is_study(run):
+    if is_yaml(run):
         if output or given(figure):
             raise InputError("a study's index takes no `--output` and no figure. Name one run for those.")
         index = index_study(run, store_if_named(store), Progress())
-        click.echo(json.dumps({"report": index.page, "table": index.table}) if as_json else index.page)
-        return
-    written = rebuild_report(run, store, output, given(figure))
-    if as_json:
-        emit(written._asdict())
+        written = {"report": index.page, "table": index.table}
     else:
-        click.echo(written.report)
+        written = rebuild_report(run, store, output, given(figure))._asdict()
+    if as_json:
+        emit(written)
+    else:
+        click.echo(written["report"])
 
 
 @click.command()

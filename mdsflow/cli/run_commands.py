@@ -14,10 +14,11 @@ from mdsflow.cli.help import GroupedCommand
 from mdsflow.cli.options import PATH, STORE, as_json, flags, given, in_store
 from mdsflow.cli.output import duration, emit, say, table
 from mdsflow.cli.progress import Progress
+from mdsflow.config.document import is_yaml
 from mdsflow.config.figure import FigureSettings
 from mdsflow.config.group_tests import GroupTests
 from mdsflow.config.location import Location
-from mdsflow.config.settings import AMENDABLE, INPUT_SETTINGS, WITH_FLAGS, YAML_SUFFIXES, Resources, Sweep, flags_of
+from mdsflow.config.settings import AMENDABLE, INPUT_SETTINGS, WITH_FLAGS, Resources, Sweep, flags_of
 from mdsflow.core.errors import InputError
 from mdsflow.core.limits import in_bytes
 from mdsflow.core.wording import headline
@@ -103,7 +104,7 @@ def _overrides(sources: tuple[str, ...], arguments: dict[str, object]) -> dict[s
     """Return the flags that were used. Several data files are a list under `input`."""
     if len(sources) == 1:
         return given(arguments)
-    if any(source.lower().endswith(YAML_SUFFIXES) for source in sources):
+    if any(map(is_yaml, sources)):
         raise InputError("give one YAML file, or any number of data files.")
     return {"input": sources} | given(arguments)
 

@@ -22,7 +22,7 @@ class Setting(NamedTuple):
     key: str
     default: object
     help: str
-    type: ValueType
+    type: ValueType[object]
     expands: bool  # a list gives one run for each item
 
     def convert(self, value: object, catalogues: Catalogues) -> object:
@@ -31,6 +31,13 @@ class Setting(NamedTuple):
             return self.type.convert(value)
         choice = values.several_of if self.type.is_list else values.one_of
         return choice(*sorted(catalogues[self.key])).convert(value)
+
+    @property
+    def description(self) -> str:
+        """The help, with the valid words where they are few."""
+        if not self.type.words:
+            return self.help
+        return f"{self.help} One of: {', '.join(self.type.words)}."
 
     @property
     def takes_a_list(self) -> bool:
@@ -51,7 +58,7 @@ class Setting(NamedTuple):
         return str(self.default).lower()
 
 
-def declare(default: object, type: ValueType, help: str, *, expands: bool = False) -> Any:
+def declare(default: object, type: ValueType[object], help: str, *, expands: bool = False) -> Any:
     """Return a dataclass field that carries a declaration. Like `field`, it stands for a value of any type."""
     return field(default=default, metadata={"help": help, "type": type, "expands": expands})
 

@@ -23,8 +23,13 @@ class Entry(NamedTuple):
         if isinstance(self.value, dict):
             return {key: entry.plain() for key, entry in self.value.items()}
         if isinstance(self.value, list):
-            return [entry.plain() if isinstance(entry, Entry) else entry for entry in self.value]
+            return [entry.plain() for entry in self.value]
         return self.value
+
+
+def is_yaml(path: str | Path) -> bool:
+    """Tell a file of settings from a data file, or from the name of a run."""
+    return Path(path).suffix.lower() in (".yaml", ".yml")
 
 
 def read_document(path: Path) -> Entry:

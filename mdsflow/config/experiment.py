@@ -12,7 +12,7 @@ from typing import cast
 
 from mdsflow.config import values
 from mdsflow.config.declaration import Catalogues, Group, Setting, keys_of, require_known, settings_of
-from mdsflow.config.document import Entry, read_document
+from mdsflow.config.document import Entry, is_yaml, read_document
 from mdsflow.config.figure import FigureSettings
 from mdsflow.config.grid import NO_GRID, Alternatives, entry_of, grid_argument, grid_entries
 from mdsflow.config.group_tests import GroupTests
@@ -22,7 +22,6 @@ from mdsflow.config.settings import (
     SECTIONS,
     TOP_LEVEL,
     WITH_FLAGS,
-    YAML_SUFFIXES,
     Cluster,
     Extras,
     Input,
@@ -76,12 +75,10 @@ class Experiment:
 def load_experiment(source: str | Path, overrides: Mapping[str, object], catalogues: Catalogues) -> Experiment:
     """Read a YAML file, or start from a data file. Overrides are named as the flags are, and may hold a `grid`."""
     path = values.path(source)
-    is_yaml = path.suffix.lower() in YAML_SUFFIXES
-    root = read_document(path) if is_yaml else Entry({"input": Entry(str(source), str(path))}, str(path))
+    root = read_document(path) if is_yaml(path) else Entry({"input": Entry(str(source), str(path))}, str(path))
     top = _checked_keys(root, [*SECTIONS, *keys_of(*TOP_LEVEL), "grid"])
     grid = top.pop("grid", None)
     laid_over = _laid_over(grid, overrides)
-    in_grid = INPUT_PATH in laid_over and overrides.get("input") is None
     if "input" not in top and INPUT_PATH not in laid_over:
         raise InputError(f"{path}: `input` is missing. Name the data file, as in `input: meadows.csv`.")
     top.setdefault("store", Entry(str(Resources.store), root.place, root.folder))
@@ -95,14 +92,15 @@ def load_experiment(source: str | Path, overrides: Mapping[str, object], catalog
             return []
         return _expanded(group, _section(name, top.get(name, unset), laid_over), catalogues)
 
-    extras, sweeps, (resources,) = at_top(Extras), at_top(Sweep), at_top(Resources)
-    inputs = _inputs(top.get("input", unset), laid_over, catalogues)
-    stacks: list[Input] = []
+    extras = at_top(Extras)
+    sweeps = at_top(Sweep)
+    (resources,) = at_top(Resources)
+    inputs: list[Input] = []
+    if any(sweep.combine is None for sweep in sweeps):
+        inputs += _inputs(top.get("input", unset), laid_over, catalogues)
     if any(sweep.combine for sweep in sweeps):
-        stacks = _stacks(top.get("input", unset), laid_over, catalogues, in_grid=in_grid)
-    if all(sweep.combine for sweep in sweeps):
-        inputs = []
-    inputs += stacks
+        in_grid = INPUT_PATH in laid_over and overrides.get("input") is None
+        inputs += _stacks(top.get("input", unset), laid_over, catalogues, in_grid=in_grid)
     metadata: list[Metadata | None] = [*in_section("metadata", Metadata)] or [None]
     tests: list[GroupTests | None] = [*in_section("tests", GroupTests)] or [None]
     figures = in_section("figure", FigureSettings) or [FigureSettings()]
@@ -112,7 +110,7 @@ def load_experiment(source: str | Path, overrides: Mapping[str, object], catalog
     choices: list[Sized] = [inputs, metadata, extras, sweeps, tests, figures]
     _require_run_count(math.prod(map(len, choices)), root.place)
 
-    name = extras[0].name or (path.stem if is_yaml else _name_of_data(path, inputs))
+    name = extras[0].name or (path.stem if is_yaml(path) else _name_of_data(path, inputs))
     requests = [
         Request(name, data, described, sweep, extra, test, figure)
         for data, described, extra, sweep, test, figure in product(inputs, metadata, extras, sweeps, tests, figures)

@@ -24,7 +24,7 @@ def _items(value: object) -> list[str]:
     return [part for item in values.texts(value) for part in re.split(r"[,\s]+", item.strip("[] "))]
 
 
-def _axes(value: object) -> tuple[object, ...]:
+def _axes(value: object) -> tuple[int, ...]:
     items = _items(value)
     if len(items) != 2:
         raise InputError("two numbers are needed, as in 1,3.")
@@ -43,7 +43,7 @@ def _limits(value: object) -> tuple[float, ...] | None:
     return left, right, bottom, top
 
 
-def _species(value: object) -> object:
+def _species(value: object) -> int:
     """Return a count, for which true and false may stand."""
     if not values.text(value).isalpha():
         return integer(0, _MOST_SPECIES).convert(value)

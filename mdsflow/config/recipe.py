@@ -12,7 +12,7 @@ COUNT_SETTINGS = ("min_total", "min_prevalence", "rarefy", "rank")  # the steps 
 
 
 def _prevalence(value: object) -> float:
-    least = float(str(positive().convert(value)))
+    least = positive().convert(value)
     if least > 1 and not least.is_integer():
         raise InputError(f"{least:g} is neither a whole number of objects nor a share of them under 1.")
     return least

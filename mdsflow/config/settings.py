@@ -29,8 +29,6 @@ from mdsflow.core import limits
 from mdsflow.core.resampling import MOST_RESAMPLES
 from mdsflow.core.types import Combine, Method, Model, Ties
 
-YAML_SUFFIXES = (".yaml", ".yml")
-
 _METHOD = Method()
 
 

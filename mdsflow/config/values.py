@@ -10,7 +10,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from mdsflow.core import limits, sampled
 from mdsflow.core.errors import InputError, quoted, suggestion
@@ -21,11 +21,13 @@ _DIMENSIONS_HINT = "Write 3, 1-6 or [2, 3, 5]."
 # One slash is enough, since `Path` drops the second. One letter is not: that is a drive of Windows.
 _URL = re.compile(r"\s*([a-z][a-z0-9+.-]+)(::[a-z0-9+.:-]+)?:[/\\]", re.IGNORECASE)
 
+Value_co = TypeVar("Value_co", covariant=True)
 
-class ValueType(NamedTuple):
+
+class ValueType(NamedTuple, Generic[Value_co]):
     """How a value is read, and how it is described."""
 
-    convert: Callable[[object], object]
+    convert: Callable[[object], Value_co]
     annotation: str  # of the argument in Python
     words: tuple[str, ...] = ()  # the valid values, where they are few
     is_list: bool = False
@@ -64,12 +66,12 @@ def word_among(valid: Iterable[str], value: object) -> str:
     return words[_letters(typed)]
 
 
-def one_of(*words: str) -> ValueType:
+def one_of(*words: str) -> ValueType[str]:
     """Return the type of one of these words."""
     return ValueType(lambda value: word_among(words, value), "str", words)
 
 
-def several_of(*words: str) -> ValueType:
+def several_of(*words: str) -> ValueType[tuple[str, ...]]:
     """Return the type of a sequence of these words, written as a list or with commas. `none` is the empty one."""
 
     def convert(value: object) -> tuple[str, ...]:
@@ -79,12 +81,12 @@ def several_of(*words: str) -> ValueType:
     return ValueType(convert, "str | Sequence[str]", words, is_list=True)
 
 
-def integer(least: int, most: int) -> ValueType:
+def integer(least: int, most: int) -> ValueType[int]:
     """Return the type of a whole number in a range."""
     return ValueType(lambda value: _integer(value, least, most), "int")
 
 
-def positive(below: float = math.inf) -> ValueType:
+def positive(below: float = math.inf) -> ValueType[float]:
     """Return the type of a number above 0 and below a bound."""
 
     def convert(value: object) -> float:

@@ -15,7 +15,5 @@ def library_versions() -> dict[str, str]:
 
     import mdsflow
 
-    libraries = ("numpy", "scipy", "numba", "dask", "xarray", "zarr")
-    return {"mdsflow": mdsflow.__version__, "python": platform.python_version()} | {
-        name: version(name) for name in libraries
-    }
+    libraries = {name: version(name) for name in ("numpy", "scipy", "numba", "dask", "xarray", "zarr")}
+    return {"mdsflow": mdsflow.__version__, "python": platform.python_version(), **libraries}
