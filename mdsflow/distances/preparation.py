@@ -96,8 +96,9 @@ def transform_table(parsed: Parsed, settings: Input, like: TransformedTable | No
         parsed = parsed._replace(values=values)
         steps.append(learnt)
 
-    for block in _with_shift(parsed, shift) if distance.needs else ():
-        _require(block, distance.needs, f"the {distance.title} distance", remedy)
+    if distance.needs:
+        for block in _with_shift(parsed, shift):
+            _require(block, distance.needs, f"the {distance.title} distance", remedy)
     if Needs.PSEUDOCOUNT in distance.needs:
         if not settings.pseudocount:
             refuse_cells(parsed, lambda cells: cells == 0, "which has no logarithm. Set `pseudocount: 1` under `input`")

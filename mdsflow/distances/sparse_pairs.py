@@ -1,6 +1,7 @@
 """Sums over the pairs of two sparse blocks of rows, which visit only the variables that both rows have."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -67,11 +68,12 @@ def _city_block(first: "csr_array", second: "csr_array") -> Array:
     by_variable = second.T.tocsr()
     filled = np.diff(by_variable.indptr)
     shared = np.empty((first.shape[0], second.shape[0]))
-    for row, (start, stop) in enumerate(zip(first.indptr, first.indptr[1:], strict=False)):
+    for row, (start, stop) in enumerate(pairwise(first.indptr)):
         variables = first.indices[start:stop]
         counts = filled[variables]
         cells = np.repeat(by_variable.indptr[variables] - counts.cumsum() + counts, counts) + np.arange(counts.sum())
-        x, y = np.repeat(first.data[start:stop], counts), by_variable.data[cells]
+        x = np.repeat(first.data[start:stop], counts)
+        y = by_variable.data[cells]
         shared[row] = np.bincount(by_variable.indices[cells], abs(x) + abs(y) - abs(x - y), second.shape[0])
     return _less_shared(np.add.outer(totals(abs(first)), totals(abs(second))), shared, first, second, abs)
 

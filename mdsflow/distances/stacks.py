@@ -25,10 +25,6 @@ class StackSource(MatrixSource):
     def nbytes(self) -> int:
         return int(super().nbytes + self.stack.nbytes)
 
-    def of_rater(self, rater: int) -> Dissimilarities:
-        """Return one rater's pairs."""
-        return self._pairs._replace(delta=self.stack[rater])
-
     def subset(self, objects: Array) -> "StackSource":
         n = len(self.labels)
         labels = tuple(self.labels[place] for place in objects)

@@ -73,6 +73,17 @@ def archive_of(path: Path) -> zipfile.ZipFile:
     return archive
 
 
+def opener_of_artifact(path: Path, member: str, noun: str) -> Opener:
+    """Return a way to read a file or, if it is a `.qza`, the file of this name among its data."""
+    if path.suffix.lower() != ".qza":
+        return opener_of(path)
+    with archive_of(path) as archive:
+        for name in archive.namelist():
+            if name.split("/")[1:] == ["data", member]:
+                return opener_in_memory(archive.read(name))
+    raise InputError(f"this QIIME 2 artifact holds no {noun}.")
+
+
 def lines_of(opener: Opener, encoding: str | None) -> Lines:
     """Return a way to go through a text's lines, with no byte order mark and no line ends."""
     if encoding is None:

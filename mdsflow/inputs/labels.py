@@ -19,6 +19,11 @@ def has_duplicates(labels: Sequence[str]) -> bool:
     return len(set(labels)) < len(labels)
 
 
+def duplicates_in(labels: Iterable[str]) -> list[str]:
+    """Return the labels that are given more than once."""
+    return [label for label, count in Counter(labels).items() if count > 1]
+
+
 def one_spelling(labels: Iterable[str]) -> dict[str, str]:
     """Return each label's first spelling, since Unicode has two ways to write an accent."""
     first: dict[str, str] = {}
@@ -44,7 +49,7 @@ def require_labels(labels: Sequence[str]) -> None:
     if "" in labels:
         raise InputError(f"object number {labels.index('') + 1} has no label.")
     if has_duplicates(labels):
-        duplicates = [label for label, count in Counter(labels).items() if count > 1]
+        duplicates = duplicates_in(labels)
         verb = "names" if len(duplicates) == 1 else "each name"
         raise InputError(f"duplicate label: {quoted(duplicates)} {verb} more than one object.")
 

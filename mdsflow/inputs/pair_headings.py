@@ -39,11 +39,12 @@ def _merit(names: Mapping[int, str], mark: re.Pattern[str]) -> tuple[int, int]:
     columns = list(names)
     sample = {column: names[column] for column in columns[:_SAMPLE] + columns[-_SAMPLE:]}
     pairs = _pairs_parted_by(mark, sample)
-    return len(pairs), -len(_labels_of(pairs))
+    return len(pairs), -len(labels_of(pairs))
 
 
-def _labels_of(pairs: Mapping[int, Pair]) -> set[str]:
-    return {label for pair in pairs.values() for label in pair}
+def labels_of(pairs: Mapping[int, Pair]) -> tuple[str, ...]:
+    """Return the labels of some pairs, in order of first mention."""
+    return tuple(dict.fromkeys(label for pair in pairs.values() for label in pair))
 
 
 def _without_prefix(names: Mapping[int, str]) -> dict[int, str]:
@@ -56,7 +57,9 @@ def _without_prefix(names: Mapping[int, str]) -> dict[int, str]:
 
 def _splits(name: str, mark: re.Pattern[str]) -> Iterator[Pair]:
     matches = list(mark.finditer(name))
-    for match in matches if len(matches) <= _MOST_MARKS else ():
+    if len(matches) > _MOST_MARKS:
+        return
+    for match in matches:
         if match.start() > 0 and match.end() < len(name):
             yield name[: match.start()], name[match.end() :]
 
@@ -82,7 +85,7 @@ def pair_with_new_label(name: str, pairs: Mapping[int, Pair], names: Mapping[int
     written = re.fullmatch(rf"(.*?){re.escape(first)}(.+?){re.escape(second)}", names[column])
     assert written is not None
     prefix, mark = written.groups()
-    labels = _labels_of(pairs)
+    labels = set(labels_of(pairs))
     choices = _splits(name.removeprefix(prefix), re.compile(re.escape(mark)))
     known = [pair for pair in choices if not labels.isdisjoint(pair)]
     if len(known) > 1:

@@ -21,7 +21,6 @@ from mdsflow.inputs.stack_parsing import of_rater, require_room
 
 _BYTES_PER_CELL = 80  # as text in a list, and as a number
 _RATERS_TRIED = 3  # for a sound matrix, so that a fault in the first is reported as that
-_NAMED = 6  # columns that are not read
 
 
 def holds_matrices(grid: Grid, found: RaterColumn, top: dict[str, list[Record]], settings: Input) -> bool:
@@ -54,7 +53,7 @@ def read_rated_matrices(grid: Grid, found: RaterColumn, settings: Input) -> Stac
                 squares.append(_square_by_label(records, grid, found, label_column, columns))
     read = {found.column, label_column, *columns}
     unread = [name for column, name in enumerate(found.names) if name and column not in read]
-    notes = (f"{quoted(unread, _NAMED)} not read",) if unread and found.header_line else ()
+    notes = (f"{quoted(unread)} not read",) if unread and found.header_line else ()
     return Stack(tuple(rows), squares, "stacked matrices", notes)
 
 

@@ -15,14 +15,13 @@ from mdsflow.inputs.grid import Grid, Record
 from mdsflow.inputs.labels import has_duplicates, numbered
 from mdsflow.inputs.layout import require_width
 from mdsflow.inputs.pair_columns import names_similarity
-from mdsflow.inputs.pair_headings import Pair, pair_with_new_label, pairs_in
+from mdsflow.inputs.pair_headings import Pair, labels_of, pair_with_new_label, pairs_in
 from mdsflow.inputs.rater_column import RaterColumn, rated_records
 from mdsflow.inputs.shapes import Square, Stack
 from mdsflow.inputs.stack_parsing import require_room
 
 _LAYOUT = "a column for each pair"
 _FEWEST_COLUMNS = 3
-_NAMED = 6  # columns that are not read
 
 
 def read_rater_rows(grid: Grid, found: RaterColumn, settings: Input) -> Stack | None:
@@ -32,7 +31,7 @@ def read_rater_rows(grid: Grid, found: RaterColumn, settings: Input) -> Stack | 
         return None
     raters = []
     rows = []
-    n = len({label for pair in pairs.values() for label in pair})
+    n = len(labels_of(pairs))
     for rater, record in rated_records(grid, found):
         raters.append(rater)
         require_stack(len(raters), n)
@@ -51,7 +50,7 @@ def read_unnamed_rater_rows(grid: Grid, settings: Input) -> Stack | None:
     pairs = _pair_columns(names, None, settings)
     if not pairs or not (settings.is_stack or _leave_no_doubt(pairs, names)):
         return None
-    n = len({label for pair in pairs.values() for label in pair})
+    n = len(labels_of(pairs))
     column = next((column for column in range(len(names)) if column not in pairs), None)
     raters = []
     rows: list[Array] = []
@@ -122,14 +121,14 @@ def _stack(
 ) -> Stack:
     if not rows:
         raise InputError("the header names pairs, and no rater's row stands under it.")
-    labels = tuple(dict.fromkeys(label for pair in pairs.values() for label in pair))
+    labels = labels_of(pairs)
     position_of = {label: position for position, label in enumerate(labels)}
     first, second = np.array([[position_of[label] for label in pair] for pair in pairs.values()]).T
     require_room(len(raters), len(labels))
     matrices = np.full((len(raters), len(labels), len(labels)), np.nan)
     matrices[:, first, second] = rows
     unread = [name for column, name in enumerate(names) if name and column not in pairs and column != rater_column]
-    notes = (f"{quoted(unread, _NAMED)} not read",) if unread else ()
+    notes = (f"{quoted(unread)} not read",) if unread else ()
     openings = {headings.words_of(names[column]).partition(" ")[0] for column in pairs}
     sign = ""
     if len(openings) == 1 and all(map(names_similarity, openings)):

@@ -1,6 +1,5 @@
 """Raters whose matrices are apart: in several files, or on a workbook's sheets."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -56,7 +55,10 @@ def _add(content: Content, name: str, raters: list[str], squares: list[Square]) 
     """Add the one rater of a file or a sheet under its name, or the raters that it names itself."""
     if isinstance(content, Table):
         raise InputError("this is a table, and `combine` is for raters' matrices or pairs.")
-    own: Sequence[Square] = content.squares if isinstance(content, Stack) else [content]
-    raters += content.raters if isinstance(content, Stack) else [name]
-    squares += own
-    require_stack(len(raters), len(own[0].labels))
+    if isinstance(content, Stack):
+        raters += content.raters
+        squares += content.squares
+    else:
+        raters.append(name)
+        squares.append(content)
+    require_stack(len(raters), len(squares[-1].labels))

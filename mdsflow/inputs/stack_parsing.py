@@ -1,7 +1,7 @@
 """From each rater's matrix as it was written to one `Parsed`, with a row of pairs for each rater."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -16,12 +16,12 @@ from mdsflow.core.limits import require_memory, require_objects, require_stack
 from mdsflow.core.types import Array, Parsed
 from mdsflow.core.wording import counted
 from mdsflow.inputs import headings
-from mdsflow.inputs.labels import near_spellings, numbered, one_spelling, positions_kept
+from mdsflow.inputs.labels import duplicates_in, near_spellings, numbered, one_spelling, positions_kept
 from mdsflow.inputs.pairlist import LIST_OF_PAIRS
 from mdsflow.inputs.parsing import condense_square, without_negatives
 from mdsflow.inputs.shapes import Square, Stack
 
-BYTES_PER_VALUE = 32  # a pair's two cells as they were read, its value, and its dissimilarity
+_BYTES_PER_VALUE = 32  # a pair's two cells as they were read, its value, and its dissimilarity
 _SUMMARY = re.compile(rf"{headings.TOTALS.pattern}|((grand|group) )?(means?|averages?|avg|median|mittelwert|moyenne)")
 _SPREAD = re.compile(r"sd|se|sem|std|st ?dev|variance|standard (deviation|error)")  # alone, these may be initials
 _MOST_NOTES = 3  # on what was done to single raters
@@ -41,7 +41,7 @@ def of_rater(name: str) -> Iterator[None]:
 def require_room(raters: int, n: int) -> None:
     """Refuse a stack that is past the limit, or too large for the memory."""
     require_stack(raters, n)
-    require_memory(BYTES_PER_VALUE * raters * pair_count(n), f"The matrices of {raters:,} raters")
+    require_memory(_BYTES_PER_VALUE * raters * pair_count(n), f"The matrices of {raters:,} raters")
 
 
 def without_summaries(stack: Stack) -> Stack:
@@ -94,8 +94,7 @@ def parse_stack(stack: Stack, settings: Input) -> tuple[Parsed, list[str]]:
 def _require_names(raters: Sequence[str]) -> None:
     if "" in raters:
         raise InputError(f"rater number {raters.index('') + 1} has no name. Give each one.")
-    repeated = [rater for rater, count in Counter(raters).items() if count > 1]
-    if repeated:
+    if repeated := duplicates_in(raters):
         raise InputError(f"there is more than one matrix for {quoted(repeated)}. Give each rater another name.")
 
 
@@ -173,4 +172,4 @@ def _notes_on_raters(raters_by_note: dict[str, list[str]], count: int) -> list[s
     ]
     if len(notes) <= _MOST_NOTES:
         return notes
-    return [*notes[:_MOST_NOTES], f"{counted(len(notes) - _MOST_NOTES, 'more such note')}"]
+    return [*notes[:_MOST_NOTES], counted(len(notes) - _MOST_NOTES, "more such note")]

@@ -1,7 +1,6 @@
 """Which columns label a table's rows."""
 
 import re
-from collections import Counter
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -10,7 +9,7 @@ from mdsflow.core.errors import quoted
 from mdsflow.inputs import headings
 from mdsflow.inputs.column_selector import Selector
 from mdsflow.inputs.guesses import Guess, SettingNeededError
-from mdsflow.inputs.labels import has_duplicates, numbered
+from mdsflow.inputs.labels import duplicates_in, has_duplicates, numbered
 from mdsflow.inputs.raw_table import RawTable
 
 HEADING_OF_LABELS = re.compile(  # of the first column
@@ -159,9 +158,10 @@ def _refuse_repeated_labels(raw: RawTable, cells: Sequence[str], candidates: Seq
     names_groups = headings.says(heading, headings.DESIGN) and not headings.says(heading, headings.IDENTIFIERS)
     if not raw.has_index and (names_groups or not is_mostly_distinct(cells)):
         return
-    repeated = [label for label, count in Counter(cells).items() if label and count > 1]
-    fault = f"object number {cells.index('') + 1} has no label." if not repeated else ""
-    fault = fault or f"duplicate label: {quoted(repeated[:1])} names more than one object."
+    if repeated := duplicates_in(filter(None, cells)):
+        fault = f"duplicate label: {quoted(repeated[:1])} names more than one object."
+    else:
+        fault = f"object number {cells.index('') + 1} has no label."
     selector = Selector(raw.names, has_index=raw.has_index)
     for column in candidates[1:]:
         if _tells_rows_apart(joined_labels(raw, [0, column])):

@@ -133,7 +133,7 @@ def _has_header(rows: list[Row]) -> bool:
     if not words_recur and (rises or first.words_after_first):
         has_labels = any(row.starts_with_word for row in rest)
         with_header, without = ("both", "rows") if has_labels else ("header", "none")
-        if rises or _is_followed_by_categories(first, rest):
+        if rises or _is_followed_by_categories(first, rest[0]):
             raise SettingNeededError(
                 f"line {first.line} may be a header or the first object. Add `labels: {with_header}` under `input` "
                 f"if it is a header, and otherwise `labels: {without}`.",
@@ -142,9 +142,9 @@ def _has_header(rows: list[Row]) -> bool:
     return False
 
 
-def _is_followed_by_categories(first: Row, rest: list[Row]) -> bool:
+def _is_followed_by_categories(first: Row, below: Row) -> bool:
     """Tell whether a row's word stands above a column of other words, as a heading does."""
-    return any(column in row.words for column in first.words if column for row in rest[:1])
+    return any(column in below.words for column in first.words if column)
 
 
 def _lacks_corner(header: Row, body: list[Row]) -> bool:
@@ -231,8 +231,6 @@ def _cells(body: list[Row], width: int) -> tuple[Array, dict[int, dict[int, str]
         lacks_numbers = row.values.size < width and not np.isnan(values[:, row.values.size :]).all()
         if row.width > width or lacks_numbers:
             require_width(row, 1 if row.starts_with_word else 0, width)
-    if not np.isnan(values[:, -1]).all() or width - 1 in words:
-        return values, dict(words)
     if all(row.values.size < width for row in body):  # no row reaches the header's last cell
         require_width(body[0], 1 if body[0].starts_with_word else 0, width)
     return values, dict(words)

@@ -9,10 +9,10 @@ from typing import NamedTuple, TypeAlias
 
 from mdsflow.config.settings import Input
 from mdsflow.core.errors import InputError, quoted
-from mdsflow.inputs.artifact import opener_of_artifact
 from mdsflow.inputs.delimited import TextGrid
-from mdsflow.inputs.files import lines_of, reading
+from mdsflow.inputs.files import lines_of, opener_of_artifact, reading
 from mdsflow.inputs.formats import grid_of
+from mdsflow.inputs.labels import duplicates_in
 from mdsflow.inputs.metadata_file import read_columns
 
 Lineage: TypeAlias = tuple[str, ...]  # a taxon for each rank from the top, empty where unknown
@@ -81,7 +81,7 @@ def read_taxonomy(path: Path, features: Collection[str], rank: str | None) -> Ta
             raise InputError(
                 f"none of its features ({quoted(listed, 3)}) is among the table's variables ({quoted(features, 3)})."
             )
-        if repeated := [feature for feature, count in Counter(listed).items() if count > 1]:
+        if repeated := duplicates_in(listed):
             raise InputError(f"it has more than one row for {quoted(repeated)}. Keep one of each.")
         taxonomy = taxonomy_in(columns, listed, rank)
         if taxonomy is None:
@@ -126,7 +126,8 @@ def names_of_taxa(lineages: Sequence[Lineage]) -> tuple[str, ...]:
 
 def names_of_features(features: Sequence[str], lineages: Sequence[Lineage]) -> tuple[str, ...]:
     """Return a name for each feature, such as "Blautia (OTU_12)". One that is a name already stays as it is."""
-    short, full = [], []
+    short = []
+    full = []
     for feature, taxa in zip(features, lineages, strict=True):
         taxon = _lowest(taxa)
         if taxon and taxon in feature and _PARTING.search(feature):  # it is named by its whole lineage

@@ -13,8 +13,7 @@ from mdsflow.core.errors import InputError, quoted
 from mdsflow.core.limits import require_memory
 from mdsflow.core.text import encoding_of
 from mdsflow.core.types import Tree
-from mdsflow.inputs.artifact import opener_of_artifact
-from mdsflow.inputs.files import reading
+from mdsflow.inputs.files import opener_of_artifact, reading
 
 # A comment, a quoted label, plain text that may hold spaces, or any one character but a space.
 _TOKEN = re.compile(r"\[[^\]]*\]|'(?:[^']|'')*+'|[^\s\[\]'(),:;][^\[\](),:;\n]*|\S")
