@@ -188,3 +188,8 @@ def test_sparse_tables_that_cannot_be_read_are_refused(tmp_path):
     np.savez(tmp_path / "dense.npz", COUNTS)
     with pytest.raises(InputError, match=r"no sparse table.*numpy\.save"):
         mdsflow.read(tmp_path / "dense.npz", distance="euclidean")
+
+
+def test_a_column_of_obs_in_the_other_byte_order(anndata):
+    path = anndata(X=COUNTS, obs={"depth": np.arange(8, dtype=">f8")})
+    assert prepared(path).covariates.columns["depth"] == list("01234567")

@@ -60,6 +60,8 @@ def saved(tmp_path):
         (with_pair(np.nan), {"exclude": ["16", "20"]}),
         (np.tril(SQUARE), {}),
         (np.triu(SQUARE), {}),
+        (np.tril(with_pair(np.nan)), {}),
+        (np.triu(with_pair(np.nan)), {}),
         (changed(np.triu_indices(90), np.nan), {}),
         (SQUARE + 1e-7 * np.tril(SQUARE), {}),
         (SQUARE + np.tril(SQUARE), {"symmetrize": "max"}),

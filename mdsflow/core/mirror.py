@@ -4,12 +4,18 @@ import numpy as np
 
 from mdsflow.core.types import Array
 
+# Rules beside those of `symmetrize`, for a triangle whose other half is only padded with zeros.
+ONLY_UPPER = "only upper"
+ONLY_LOWER = "only lower"
+
 
 def merged_cells(above: Array, below: Array, rule: str | None, *, signed: bool) -> Array:
     """Merge cells with their mirror images by a rule of `symmetrize`. One whose image is empty stands for both.
 
     A cell that cannot be right is kept, so that it reaches the later checks and does not vanish in the merge.
     """
+    if rule in (ONLY_UPPER, ONLY_LOWER):
+        return above if rule == ONLY_UPPER else below
     above = np.where(np.isnan(above), below, above)
     below = np.where(np.isnan(below), above, below)
     merged = _by_rule(above, below, rule)

@@ -88,6 +88,8 @@ def learn_covariance(table: Array, categorical: Array) -> Learnt:
     require_memory(needed, f"`mahalanobis` on {n:,} objects by {variables:,} variables")
     spread = np.where(np.ptp(table, axis=0) > 0, table.std(axis=0), np.inf)
     scaled = table / spread
+    if not np.isfinite(scaled).all():
+        raise InputError("a variable's values are too small for `mahalanobis` to square. Give it another unit.")
     if variables < n:
         return {"spread": spread, "inverse": np.linalg.pinv(np.atleast_2d(np.cov(scaled.T)), hermitian=True)}
     # For the centred table X = U S V', X X' has the eigenvalues S², and V / S = X' U / S² whitens.

@@ -9,7 +9,7 @@ from mdsflow.core.errors import InputError
 from mdsflow.core.extras import require_extra
 from mdsflow.core.limits import require_memory
 from mdsflow.core.types import Array
-from mdsflow.inputs.files import Opener
+from mdsflow.inputs.files import Opener, decoding
 from mdsflow.inputs.shapes import Table
 from mdsflow.inputs.sparse import compressed_rows
 
@@ -21,14 +21,10 @@ def read_biom(opener: Opener) -> Table:
     """Return the table of either version."""
     with opener() as file:
         raw = file.read()
-    try:
+    with decoding("a sound BIOM table"):
         if raw.startswith(_HDF5_SIGNATURE):
             return _from_hdf5(raw)
         return _from_json(raw)
-    except InputError:
-        raise
-    except (ValueError, KeyError, TypeError, IndexError, AttributeError, RecursionError, OSError) as error:
-        raise InputError(f"not a sound BIOM table ({type(error).__name__}: {error}).") from None
 
 
 def _from_json(raw: bytes) -> Table:

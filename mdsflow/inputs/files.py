@@ -41,6 +41,18 @@ def reading(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: too large to read in {limits.in_bytes(limits.memory_limit())} of memory.") from None
 
 
+@contextmanager
+def decoding(what: str, advice: str = "") -> Iterator[None]:
+    """Refuse a file that a library fails on. For a damaged file, libraries raise errors of any type."""
+    try:
+        yield
+    except (InputError, MemoryError, FileNotFoundError, IsADirectoryError, PermissionError):
+        raise
+    except Exception as error:
+        cause = f"{type(error).__name__}: {str(error).strip().rstrip('.')}"
+        raise InputError(f"not {what} ({cause}). {advice or 'Is it damaged or cut short?'}") from None
+
+
 def require_file(path: Path) -> int:
     """Refuse what is no file, or too large a one, and return its size."""
     size = path.stat().st_size
@@ -66,11 +78,15 @@ def opener_in_memory(content: bytes) -> Opener:
     return lambda: io.BytesIO(content)
 
 
-def archive_of(path: Path) -> zipfile.ZipFile:
+@contextmanager
+def archive_of(path: Path) -> Iterator[zipfile.ZipFile]:
     """Open a zip archive. `zipfile` gives no member more than its declared size."""
-    archive = zipfile.ZipFile(path)
-    _require_unpacked_size(sum(member.file_size for member in archive.infolist()), path.stat().st_size)
-    return archive
+    try:
+        with zipfile.ZipFile(path) as archive:
+            _require_unpacked_size(sum(member.file_size for member in archive.infolist()), path.stat().st_size)
+            yield archive
+    except RuntimeError as error:  # for a password, or a way of packing that `zipfile` lacks
+        raise InputError(f"the archive cannot be unpacked ({error}). Save it again.") from None
 
 
 def opener_of_artifact(path: Path, member: str, noun: str) -> Opener:

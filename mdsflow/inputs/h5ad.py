@@ -15,6 +15,7 @@ from mdsflow.core.extras import require_extra
 from mdsflow.core.tables import require_dense_room, stays_sparse
 from mdsflow.core.types import Array
 from mdsflow.inputs.column_selector import Selector
+from mdsflow.inputs.files import decoding
 from mdsflow.inputs.frames import as_text, categories_of
 from mdsflow.inputs.guesses import Guess, SettingNeededError
 from mdsflow.inputs.shapes import Table
@@ -75,15 +76,11 @@ def read_obs(path: Path) -> "pd.DataFrame":
 def _opened(path: Path) -> Iterator["File"]:
     h5py = require_extra("h5py", "h5ad", "Reading an .h5ad file")
     path.open("rb").close()  # for the system's own words on a file that is absent or forbidden
-    try:
-        with h5py.File(path, "r", locking=False) as file:  # many cluster file systems have no locks
-            if "obs" not in file or "_index" not in file["obs"].attrs:
-                raise InputError("it is not as anndata 0.7 or later writes it. Save it again with `write_h5ad`.")
-            yield file
-    except InputError:
-        raise
-    except (ValueError, KeyError, TypeError, IndexError, AttributeError, OSError, RuntimeError) as error:
-        raise InputError(f"not a sound .h5ad file ({type(error).__name__}: {error}).") from None
+    # Many cluster file systems have no locks.
+    with decoding("a sound .h5ad file"), h5py.File(path, "r", locking=False) as file:
+        if "obs" not in file or "_index" not in file["obs"].attrs:
+            raise InputError("it is not as anndata 0.7 or later writes it. Save it again with `write_h5ad`.")
+        yield file
 
 
 def _tables_in(file: "File") -> dict[str, str]:
@@ -248,4 +245,6 @@ def _column(element: "Element") -> "Array | pd.api.extensions.ExtensionArray":
         column = pd.array(_column(element["values"]))
         column[element["mask"][:]] = None
         return column
-    return element.asstr("utf-8")[:] if element.dtype.kind in "OS" else element[:]
+    if element.dtype.kind in "OS":
+        return element.asstr("utf-8")[:]
+    return element[:].astype(element.dtype.newbyteorder("="), copy=False)  # pandas takes no other byte order

@@ -10,6 +10,7 @@ from mdsflow.core import limits, sampled
 from mdsflow.core.condensed import expand, object_count, pair_count
 from mdsflow.core.mapped import MappedMatrix
 from mdsflow.core.mapped_file import file_of
+from mdsflow.core.mirror import ONLY_LOWER, ONLY_UPPER
 from mdsflow.core.types import Array, Parsed
 from mdsflow.inputs.labels import numbered, positions_kept
 from mdsflow.inputs.parsing import parse_square
@@ -54,7 +55,7 @@ def parse_mapped(square: Square, settings: Input) -> tuple[Parsed, list[str]]:
 
 
 def _only_triangle(matrix: MappedMatrix) -> str | None:
-    """Return the triangle that holds the values, if the other is padded with zeros."""
+    """Return the rule that takes one triangle alone, if the other is padded with zeros."""
     has_upper = has_lower = False
     for rows, columns, above, below in matrix.tiles():
         is_pair = rows[:, None] < columns
@@ -62,7 +63,7 @@ def _only_triangle(matrix: MappedMatrix) -> str | None:
         has_lower |= bool(below.any(where=is_pair))
         if has_upper and has_lower:
             return None
-    return "upper" if has_upper else "lower"
+    return ONLY_UPPER if has_upper else ONLY_LOWER
 
 
 def _objects_to_check(matrix: MappedMatrix) -> Array:

@@ -112,7 +112,7 @@ def _edge_looks_like_diagonal(layout: MatrixLayout, settings: Input) -> bool:
     rows = zip(layout.body[:_SAMPLE], edge_cells, stop > start, strict=False)
     edge = np.array([row.values[cell] for row, cell, has_values in rows if has_values and cell < row.values.size])
 
-    is_constant = edge.size > 2 and np.ptp(edge) == 0
+    is_constant = edge.size > 2 and bool((edge == edge[0]).all())
     if is_constant and (edge[0] in _USUAL_SELF_SIMILARITIES or settings.kind == "similarities"):
         return True
     if layout.shape.has_diagonal:

@@ -1,7 +1,7 @@
 """Parquet files, as DataFrames."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,10 +9,13 @@ from mdsflow.core import limits
 from mdsflow.core.errors import InputError, quoted
 from mdsflow.core.extras import require_extra
 from mdsflow.core.types import Array
-from mdsflow.inputs.files import require_file
+from mdsflow.inputs.files import decoding, require_file
+from mdsflow.inputs.labels import numbered
 
 if TYPE_CHECKING:
     import pandas as pd
+    import pyarrow as pa
+    from pyarrow.parquet import FileMetaData
 
 SUFFIXES = (".parquet", ".pq")
 
@@ -25,15 +28,11 @@ def read_parquet(path: Path) -> "pd.DataFrame":
     parquet = require_extra("pyarrow.parquet", "parquet", "Reading a Parquet file")
     arrow = require_extra("pyarrow", "parquet", "Reading a Parquet file")
     require_file(path)
-    try:
+    with decoding("a sound Parquet file"):
         with path.open("rb") as stream, parquet.ParquetFile(stream, pre_buffer=False) as file:
             _require_size(file.metadata)
-            table = _with_plain_numbers(file.read(use_threads=False), arrow)
+            table = _with_plain_numbers(file.read(use_threads=False))
         frame = table.to_pandas(memory_pool=arrow.system_memory_pool(), use_threads=False)
-    except (InputError, MemoryError):
-        raise
-    except (arrow.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
-        raise InputError(f"not a sound Parquet file ({str(error).strip().rstrip('.')}).") from None
     del table
     arrow.default_memory_pool().release_unused()  # Arrow's own pool would keep as much as the table takes
     if frame.empty:
@@ -41,7 +40,7 @@ def read_parquet(path: Path) -> "pd.DataFrame":
     return frame
 
 
-def _require_size(footer: Any) -> None:
+def _require_size(footer: "FileMetaData") -> None:
     """Refuse a file by what its footer says that it holds."""
     needed = 0
     for group in map(footer.row_group, range(footer.num_row_groups)):
@@ -53,24 +52,35 @@ def _require_size(footer: Any) -> None:
     limits.require_memory(needed, f"Its {footer.num_rows:,} rows")
 
 
-def _with_plain_numbers(table: Any, arrow: Any) -> Any:
+def _with_plain_numbers(table: "pa.Table") -> "pa.Table":
     """Return a table with floats for its decimals, and with its vectors of numbers spread over columns."""
-    types = arrow.types
-    for position, field in reversed(list(enumerate(table.schema))):
-        is_list = types.is_list(field.type) or types.is_large_list(field.type) or types.is_fixed_size_list(field.type)
-        if types.is_decimal(field.type):
-            table = table.set_column(position, field.name, table.column(position).cast(arrow.float64()))
-        elif is_list and (types.is_floating(field.type.value_type) or types.is_integer(field.type.value_type)):
-            vectors = _vectors(table.column(position), field.name)
-            table = table.remove_column(position)
-            for place, values in enumerate(vectors.T):
-                table = table.add_column(position + place, f"{field.name}_{place + 1}", arrow.array(values))
-    return table
+    import pyarrow as pa
+
+    names = []
+    columns = []
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        if _holds_vectors(column):
+            vectors = _vectors(column, name)
+            names += [f"{name}_{place}" for place in numbered(vectors.shape[1])]
+            columns += map(pa.array, vectors.T)
+        else:
+            names.append(name)
+            columns.append(column.cast(pa.float64()) if pa.types.is_decimal(column.type) else column)
+    return pa.Table.from_arrays(columns, names, metadata=table.schema.metadata)
 
 
-def _vectors(column: Any, name: str) -> Array:
+def _holds_vectors(column: "pa.ChunkedArray") -> bool:
+    from pyarrow import types
+
+    kind = column.type
+    is_list = types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind)
+    return bool(is_list and (types.is_floating(kind.value_type) or types.is_integer(kind.value_type)))
+
+
+def _vectors(column: "pa.ChunkedArray", name: str) -> Array:
     """Return a column of lists as rows."""
-    compute = require_extra("pyarrow.compute", "parquet", "Reading a Parquet file")
+    from pyarrow import compute
+
     lengths = compute.list_value_length(column).fill_null(0).to_numpy()
     uneven = np.flatnonzero(lengths != lengths[:1])
     if uneven.size:

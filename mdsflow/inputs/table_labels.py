@@ -60,7 +60,8 @@ def first_column_is_no_data(raw: RawTable) -> bool:
 
 def counts_rows(raw: RawTable) -> bool:
     """Tell whether the first column holds the row numbers that R and pandas add, which say nothing."""
-    return bool(_HEADING_OF_ROW_NUMBERS.fullmatch(raw.names[0])) and bool((raw.values[:, 0] % 1 == 0).all())
+    numbers = raw.values[:, 0]
+    return bool(_HEADING_OF_ROW_NUMBERS.fullmatch(raw.names[0])) and bool((numbers == np.floor(numbers)).all())
 
 
 def labels_of_objects(
