@@ -57,7 +57,7 @@ def _with_plain_numbers(table: "pa.Table") -> "pa.Table":
     import pyarrow as pa
 
     names = []
-    columns = []
+    columns: list[pa.Array | pa.ChunkedArray] = []
     for name, column in zip(table.column_names, table.columns, strict=True):
         if _holds_vectors(column):
             vectors = _vectors(column, name)
