@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from mdsflow.api.run_tables import settings_columns
+from mdsflow.api.run_tables import records_of, settings_columns
 from mdsflow.core.errors import InputError
 from mdsflow.core.fingerprint import fingerprint
 from mdsflow.core.records import RunRecord, row_of, stress_by_dimensions
@@ -43,7 +43,7 @@ def combined(runs: Sequence[NamedRun]) -> "xr.Dataset":
     if not runs:
         raise InputError("there are no runs to open.")
     each = runs[0].run.store.backend.each
-    records = each(lambda named: named.run.record(), runs)
+    records = records_of(runs)
     one_on_each_input = {_objects_key(record): named.run for named, record in zip(runs, records, strict=True)}
     objects = each(lambda run: read_variable(run, "object").tolist(), one_on_each_input.values())
     objects_in = dict(zip(one_on_each_input, objects, strict=True))

@@ -5,16 +5,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mdsflow.api.events import SILENT
+from mdsflow.api.metadata import joined
 from mdsflow.api.stored import one_result
 from mdsflow.api.subsets import covariates_of
-from mdsflow.config import values
-from mdsflow.config.settings import Metadata
 from mdsflow.core.errors import InputError, located
-from mdsflow.core.types import Covariates, Parsed
+from mdsflow.core.types import Parsed
 from mdsflow.inputs.arrays import table_of
 from mdsflow.inputs.loading import places_of
-from mdsflow.inputs.metadata import read_metadata
-from mdsflow.inputs.metadata_frame import join_frame
 from mdsflow.results.explanation import with_full_metadata, with_metadata, with_species
 from mdsflow.results.tables import variables_frame
 from mdsflow.results.variables import GROUP_TESTS, all_labels, chosen_dimensions, labels_of, sampled_places
@@ -60,7 +57,7 @@ def explain(
     result = one_result(result)
     labels = labels_of(result)
     if metadata is not None:
-        covariates = _covariates(metadata, all_labels(result), color, strata)
+        covariates = joined(metadata, all_labels(result), color=color, strata=strata)
         for remark in covariates.remarks:
             SILENT.warn(remark)
         of_objects = covariates_of(covariates, sampled_places(result), tuple(labels))
@@ -104,14 +101,6 @@ def _without_tests_and_figure(result: "xr.Dataset") -> "xr.Dataset":
         return result
     settings = json.loads(result.attrs["settings"])
     return result.assign_attrs(settings=json.dumps({key: settings[key] for key in settings if key not in _OF_METADATA}))
-
-
-def _covariates(
-    metadata: "str | Path | pd.DataFrame", labels: list[str], color: str | None, strata: str | None
-) -> Covariates:
-    if isinstance(metadata, str | Path):
-        return read_metadata(Metadata(path=values.path(metadata), color=color, strata=strata), labels)
-    return join_frame(metadata, labels, strata, color)
 
 
 def _counts(table: "Data", result: "xr.Dataset") -> Parsed:

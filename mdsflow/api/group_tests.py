@@ -7,21 +7,20 @@ from typing import TYPE_CHECKING, TypeVar
 import pandas as pd
 
 from mdsflow.api.events import SILENT
+from mdsflow.api.metadata import joined
 from mdsflow.api.settings import IN_MEMORY
 from mdsflow.config import values
 from mdsflow.config.declaration import from_arguments
-from mdsflow.config.settings import Input, Metadata, Sweep
+from mdsflow.config.settings import Input, Sweep
 from mdsflow.core.blas import one_blas_thread
+from mdsflow.core.columns import column_named
 from mdsflow.core.errors import InputError, located, quoted, suggestion
 from mdsflow.core.types import Covariates
 from mdsflow.distances.convert import source_of
 from mdsflow.distances.sources import PairSource
 from mdsflow.inputs.arrays import snapshot_of, table_of
-from mdsflow.inputs.metadata import read_metadata
-from mdsflow.inputs.metadata_frame import join_frame
 from mdsflow.results.comparison import Comparison
 from mdsflow.results.group_tests import require_testable
-from mdsflow.stats.design import column_named
 from mdsflow.stats.permutations import PERMUTATIONS
 
 if TYPE_CHECKING:
@@ -70,7 +69,7 @@ def permanova(
     {'moisture': 1, 'management': 2, 'Residual': 36, 'Total': 39}
     """
     source = _source(matrix)
-    covariates = _covariates(metadata, source.labels, strata)
+    covariates = joined(metadata, source.labels, strata=strata)
     model = require_testable(covariates, values.texts(terms), by)
     names = [name for term in model for name in term]
     comparison = _comparison(covariates, source.labels, names, permutations, seed)
@@ -239,19 +238,13 @@ def _source(matrix: "Data") -> PairSource:
     return source_of(snapshot_of(matrix, reading).parsed, reading)
 
 
-def _covariates(metadata: "str | Path | pd.DataFrame", labels: Sequence[str], strata: str | None) -> Covariates:
-    if isinstance(metadata, str | Path):
-        return read_metadata(Metadata(path=values.path(metadata), strata=strata), labels)
-    return join_frame(metadata, labels, strata)
-
-
 def _comparison(
     covariates: Covariates, labels: Sequence[str], names: Sequence[str], permutations: int, seed: int
 ) -> Comparison:
     with located("permutations"):
-        values.integer(1, _MOST_PERMUTATIONS).convert(permutations)
-    seed = from_arguments(Sweep, {"seed": seed}).method.seed
-    return Comparison.of_complete_cases(covariates, labels, names, int(permutations), seed)
+        permutations = values.integer(1, _MOST_PERMUTATIONS).convert(permutations)
+    seed = from_arguments(Sweep, {"seed": seed}).seed
+    return Comparison.of_complete_cases(covariates, labels, names, permutations, seed)
 
 
 def _groups(
@@ -263,7 +256,7 @@ def _groups(
     seed: int,
 ) -> tuple[Comparison, str]:
     """Return the comparison of one column's groups, and that column's name."""
-    covariates = _covariates(metadata, labels, strata)
+    covariates = joined(metadata, labels, strata=strata)
     typed = values.text(column)
     name = column_named(typed, covariates.columns)
     if name is None:

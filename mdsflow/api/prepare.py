@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdsflow.api.subsets import covariates_of
 from mdsflow.config.recipe import COUNT_SETTINGS
 from mdsflow.config.settings import Input
 from mdsflow.core.errors import InputError, located, quoted
@@ -20,8 +21,9 @@ from mdsflow.core.wording import counted
 from mdsflow.distances import counts
 from mdsflow.distances.catalogue import DISTANCES, Needs
 from mdsflow.distances.description import least_prevalence, rank_in_words
+from mdsflow.distances.matching import is_among
 from mdsflow.inputs.loading import DataFile
-from mdsflow.inputs.selection import covariates_for, select
+from mdsflow.inputs.selection import select
 from mdsflow.inputs.taxonomy import Taxonomy, as_text, names_of_features, names_of_taxa, read_taxonomy, taxonomy_in
 from mdsflow.inputs.tree import read_tree
 
@@ -57,7 +59,8 @@ def prepare(data: DataFile, settings: Input, covariates: Covariates | None) -> P
         if not parsed.levels:
             parsed = parsed._replace(values=in_held_form(parsed.values))
     if covariates and parsed.labels != data.parsed.labels:
-        covariates = covariates_for(parsed.labels, covariates, data.parsed.labels)
+        places = np.flatnonzero(is_among(data.parsed.labels, parsed.labels))
+        covariates = covariates_of(covariates, places, parsed.labels)
     return Prepared(parsed, covariates, settings, data._replace(parsed=parsed, notes=notes).summary(settings))
 
 

@@ -27,15 +27,6 @@ def select(conditions: Sequence[str], covariates: Covariates | None) -> tuple[Ar
     return np.all(meets, axis=0), tuple(spelt)
 
 
-def covariates_for(labels: Sequence[str], covariates: Covariates, all_labels: Sequence[str]) -> Covariates:
-    """Return the metadata of some of the objects."""
-    row_of = {label: row for row, label in enumerate(all_labels)}
-    columns = {name: [cells[row_of[label]] for label in labels] for name, cells in covariates.columns.items()}
-    kept = set(labels)
-    unmatched = tuple(label for label in covariates.unmatched_objects if label in kept)
-    return covariates._replace(columns=columns, unmatched_objects=unmatched)
-
-
 def _column(typed: str, columns: Collection[str]) -> str:
     """Return the column that was meant. The keys of a YAML file have lost their case and their hyphens."""
     if typed in columns:

@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from mdsflow.core.columns import column_named
 from mdsflow.core.errors import InputError, quoted, suggestion
 from mdsflow.core.types import Array
 
@@ -30,15 +31,6 @@ def parse_terms(texts: Sequence[str], columns: Collection[str]) -> list[Term]:
     if not terms:
         raise InputError(f"`terms` is empty. Name at least one column of the metadata, such as {quoted(columns, 3)}.")
     return sorted(terms, key=len)
-
-
-def column_named(text: str, columns: Collection[str]) -> str | None:
-    """Return the column of this name, or else one that differs only in case and in the spaces around it."""
-    if text in columns:
-        return text
-    if text.strip() in columns:
-        return text.strip()
-    return next((column for column in columns if column.strip().lower() == text.strip().lower()), None)
 
 
 def marginal_terms(terms: Sequence[Term]) -> list[Term]:
