@@ -1,6 +1,6 @@
 """Reading and checking every run of a command before anything is fitted or written."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
@@ -70,12 +70,27 @@ class ValidRun:
 
 def validate(experiment: Experiment, listener: Listener) -> tuple[list[ValidRun], list[str]]:
     """Return an experiment's sound runs, and the faults of the others."""
-    runs, faults = [], []
-    for outcome in _validate_each(experiment, listener):
-        if isinstance(outcome, InputError):
-            faults.append(str(outcome))
-        else:
-            runs.append(outcome)
+    store = store_at(experiment.resources.store)
+    memory = memory_of(experiment.resources)
+    room = _KEPT_SHARE * memory
+    runs = []
+    faults = []
+    groups = [list(group) for _, group in groupby(experiment.requests, _what_is_read)]
+    for requests in groups:
+        try:
+            data = read_data(requests[0])
+        except InputError as error:
+            faults.append(str(error))
+            continue
+        announce(data, listener)
+        room -= _bytes_held(data)
+        read_again = None if room > 0 or len(groups) == 1 else partial(read_data, requests[0])
+        for request in requests:
+            unchecked = RunDefinition(data, request.sweep, request.tests, request.figure)
+            try:
+                runs.append(validate_run(request.name, request.asked, unchecked, store, memory, read_again))
+            except InputError as error:
+                faults.append(str(error))
     return runs, list(dict.fromkeys(faults))
 
 
@@ -161,35 +176,8 @@ def _require_terms(definition: RunDefinition) -> None:
     parse_terms(tests.terms or (), covariates.columns)
 
 
-def _validate_each(experiment: Experiment, listener: Listener) -> Iterator[ValidRun | InputError]:
-    store = store_at(experiment.resources.store)
-    memory = memory_of(experiment.resources)
-    room = _KEPT_SHARE * memory
-    groups = [list(group) for _, group in groupby(experiment.requests, _what_is_read)]
-    for requests in groups:
-        try:
-            data = read_data(requests[0])
-        except InputError as error:
-            yield error
-            continue
-        announce(data, listener)
-        room -= _bytes_held(data)
-        read_again = None if room > 0 or len(groups) == 1 else partial(read_data, requests[0])
-        yield from (_checked(request, data, store, memory, read_again) for request in requests)
-
-
 def _what_is_read(request: Request) -> tuple[object, ...]:
     return request.input, request.metadata, request.extras, request.figure.target
-
-
-def _checked(
-    request: Request, data: RunData, store: Store, memory: int, read_again: Callable[[], RunData] | None
-) -> ValidRun | InputError:
-    try:
-        unchecked = RunDefinition(data, request.sweep, request.tests, request.figure)
-        return validate_run(request.name, request.asked, unchecked, store, memory, read_again)
-    except InputError as error:
-        return error
 
 
 def _bytes_held(data: RunData) -> int:
