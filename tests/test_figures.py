@@ -245,3 +245,13 @@ def test_the_ordination_claims_no_proportion_explained_and_has_emperor_s_two_axe
     assert ordination.proportion_explained.isna().tolist() == [True, True]
     np.testing.assert_array_equal(ordination.samples, np.c_[mdsflow.best(bare, 1), mdsflow.best(bare, 1)])
     assert json.loads((tmp_path / "summary.json").read_text())["figure"] == {"dimensions": 1}
+
+
+def test_the_pairs_of_axes_keep_every_highlight_when_they_show_a_sample(bare, monkeypatch):
+    monkeypatch.setattr("mdsflow.report.map_content._MOST_PAIRED_POINTS", 60)
+    labels = bare["object"].to_numpy().tolist()
+    drawing = Drawing.of(mdsflow.plot(bare, "map_axes", 3, highlight=labels))
+    assert drawing.caption()[-1] == "Drawn from a random 20 of the 60 objects, and 40 more by name"
+    first_panel = np.split(drawing.points(), 3)[0]
+    ratios = np.sort(pdist(first_panel)) / np.sort(pdist(mdsflow.best(bare, 3).to_numpy()[:, :2]))
+    assert np.quantile(ratios, 0.01) == pytest.approx(np.quantile(ratios, 0.99), rel=0.01)

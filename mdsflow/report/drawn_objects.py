@@ -1,4 +1,4 @@
-"""The objects that a sampled run's map draws as points: the sample, and after it any others that are highlighted."""
+"""The objects that a map of many draws as points: a sample, and after it any others that are highlighted."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -9,6 +9,13 @@ from mdsflow.results.variables import declared, labels_of, sampled_places, words
 
 if TYPE_CHECKING:
     import xarray as xr
+
+
+def thinned(result: "xr.Dataset", most: int, highlight: Sequence[str]) -> "xr.Dataset":
+    """Return a result whose `object` is a random `most` of its own, followed by the others that are highlighted."""
+    sample = np.sort(np.random.default_rng(0).choice(result.sizes["object"], most, replace=False))
+    highlighted = np.flatnonzero(result.indexes["object"].isin(highlight))
+    return result.isel(object=np.r_[sample, np.setdiff1d(highlighted, sample)])
 
 
 def with_highlighted(result: "xr.Dataset", highlight: Sequence[str]) -> "xr.Dataset":

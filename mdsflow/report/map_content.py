@@ -13,7 +13,7 @@ from mdsflow.report import captions
 from mdsflow.report.colouring import Styling, colouring_of
 from mdsflow.report.columns import Column, columns_of
 from mdsflow.report.density import density_of
-from mdsflow.report.drawn_objects import with_highlighted
+from mdsflow.report.drawn_objects import thinned, with_highlighted
 from mdsflow.report.map_data import arrow_rows, object_rows, path_steps, species_rows, step_rows, target_rows
 from mdsflow.report.outlines import ellipse_extent, groups_of, usual_outline
 from mdsflow.report.regions import with_region_shapes
@@ -46,13 +46,13 @@ class MapContent:
         objects = result.sizes["object"]
         most = _MOST_PAIRED_POINTS // len(_axis_pairs(views[0])) if every_pair else objects
         if objects > most:
-            result = result.isel(object=np.sort(np.random.default_rng(0).choice(objects, most, replace=False)))
-            settings = replace(settings, path=None, order=None, highlight=())  # which need particular objects
+            result = thinned(result, most, settings.highlight)
+            settings = replace(settings, path=None, order=None)  # a path needs every object of its group
         self.result = result
         self.views = views
         self.settings = settings
         self.every_pair = every_pair
-        self.sample_size = result.sizes["object"]  # objects that follow these are drawn for their highlight alone
+        self.sample_size = min(objects, most)  # objects that follow these are drawn for their highlight alone
         drawn = with_highlighted(result, settings.highlight)
         self.labels = labels_of(drawn)
         every_map = best_maps(drawn)
