@@ -9,14 +9,13 @@ from typing import IO, TYPE_CHECKING, Any
 
 from mdsflow.core import limits
 from mdsflow.core.errors import InputError, quoted
+from mdsflow.inputs import ods
 from mdsflow.inputs.files import archive_of
 from mdsflow.inputs.grid import Grid, SheetGrid
 from mdsflow.inputs.guesses import Guess, SettingNeededError
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet, CalamineWorkbook
-
-_Range = tuple[tuple[int, int], tuple[int, int]]  # the row and the column of its first cell and of its last
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
@@ -29,17 +28,16 @@ _FILLED_CELL = re.compile(rb"""c r=["']([A-Z]{1,3})(\d{1,9})["'][^>/]*>""")  # i
 def sheet_grid(path: Path, sheet: str | None, decimal: str | None) -> Grid:
     """Return the named sheet, or the only visible one that is not empty."""
     with _opened(path) as book:
-        found = _find_sheet(book, sheet, can_merge=_can_merge(path))
-        rows = [] if found is None else _rows_of(found, can_merge=_can_merge(path))
+        found = _find_sheet(book, sheet, path)
+        rows = [] if found is None else _rows_of(found, path)
     return SheetGrid(rows, decimal or "point")
 
 
 def sheet_grids(path: Path, decimal: str | None) -> dict[str, Grid]:
     """Return by name each visible sheet that is not empty."""
     with _opened(path) as book:
-        can_merge = _can_merge(path)
-        sheets = (book.get_sheet_by_name(name, load_merged_cells=can_merge) for name in _visible_sheets(book))
-        rows = {sheet.name: _rows_of(sheet, can_merge=can_merge) for sheet in sheets if sheet.height}
+        sheets = (_load_sheet(book, name, path) for name in _visible_sheets(book))
+        rows = {sheet.name: _rows_of(sheet, path) for sheet in sheets if sheet.height}
     return {name: SheetGrid(cells, decimal or "point") for name, cells in rows.items()}
 
 
@@ -56,15 +54,23 @@ def _opened(path: Path) -> Iterator["CalamineWorkbook"]:
         raise InputError(f"not a workbook that can be read ({error}).") from None
 
 
-def _can_merge(path: Path) -> bool:
-    return path.suffix.lower() != ".ods"  # the library does not give its merged cells
+def _is_ods(path: Path) -> bool:
+    """Tell it by its content, as calamine does."""
+    if not zipfile.is_zipfile(path):
+        return False
+    with archive_of(path) as archive:
+        return "content.xml" in archive.namelist()
 
 
-def _rows_of(sheet: "CalamineSheet", *, can_merge: bool) -> Sequence[Sequence[object]]:
+def _load_sheet(book: "CalamineWorkbook", name: str, path: Path) -> "CalamineSheet":
+    return book.get_sheet_by_name(name, load_merged_cells=not _is_ods(path))
+
+
+def _rows_of(sheet: "CalamineSheet", path: Path) -> Sequence[Sequence[object]]:
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     _refuse_error_cells(rows, sheet.name)
-    if can_merge:
-        _fill_merged_cells(rows, sheet.merged_cell_ranges)
+    ranges = ods.merged_ranges(path, sheet.name, len(rows)) if _is_ods(path) else sheet.merged_cell_ranges
+    _fill_merged_cells(rows, ranges)
     return rows
 
 
@@ -74,7 +80,7 @@ def _visible_sheets(book: "CalamineWorkbook") -> list[str]:
     return [entry.name for entry in book.sheets_metadata if entry.visible == SheetVisibleEnum.Visible]
 
 
-def _find_sheet(book: "CalamineWorkbook", sheet: str | None, *, can_merge: bool) -> "CalamineSheet | None":
+def _find_sheet(book: "CalamineWorkbook", sheet: str | None, path: Path) -> "CalamineSheet | None":
     """Return the named sheet, even if it is hidden, or else the only visible one that is not empty."""
     visible = _visible_sheets(book)
     wanted = visible
@@ -84,7 +90,7 @@ def _find_sheet(book: "CalamineWorkbook", sheet: str | None, *, can_merge: bool)
             raise InputError(
                 f"there is no sheet {quoted([sheet])}. Name one of {quoted(visible, _SHEETS_TO_NAME)} with `sheet`."
             )
-    sheets = (book.get_sheet_by_name(name, load_merged_cells=can_merge) for name in wanted)
+    sheets = (_load_sheet(book, name, path) for name in wanted)
     filled = [found for found in sheets if found.height]
     if len(filled) > 1:
         guess = Guess("sheet", max(filled, key=lambda found: found.height * found.width).name, "the largest sheet")
@@ -108,7 +114,7 @@ def _refuse_error_cells(rows: list[list[Any]], sheet: str) -> None:
             )
 
 
-def _fill_merged_cells(rows: list[list[Any]], ranges: list[_Range]) -> None:
+def _fill_merged_cells(rows: list[list[Any]], ranges: list[ods.CellRange]) -> None:
     """Give each cell of a merged range the value that it shows. A title, which is alone in its row, stays one cell."""
     for (top, left), (bottom, right) in ranges:
         if top >= len(rows) or left >= len(rows[top]):
