@@ -61,7 +61,7 @@ class TextGrid(Grid):
         if '"' not in text:
             if self.separator == " ":
                 return text.split()
-            return [cell.strip() for cell in text.split(self.separator)]
+            return list(map(str.strip, text.split(self.separator)))
         if self.separator == " ":
             text = text.strip()
         try:

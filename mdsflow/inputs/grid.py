@@ -63,7 +63,7 @@ class Grid(ABC):
             yield parse_row(line, cells, self.decimal, keep_cells=count < HEAD_ROWS)
 
     def _without_margin(self, cells: list[str]) -> list[str]:
-        if any(cells[: self._margin]):  # a title may stand in the margin
+        if not self._margin or any(cells[: self._margin]):  # a title may stand in the margin
             return cells
         return cells[self._margin :]
 

@@ -38,6 +38,12 @@ COUNTS = re.compile(
 )
 VALUES = re.compile(rf"{COUNTS.pattern}|values?|amount|score|rating|concentration|intensity|total")
 GROUPS = re.compile(r"label|(group|treatment|condition|habitat|site|season|diet)s?")
+# Whole numbers under these name groups. A plural, such as "traps", would be a count.
+CODES = re.compile(
+    r"(block|batch|group|cluster|class|type|habitat|zone|region|sex|site|(sub)?plot|station|transect|location|locality"
+    rf"|replicate|rep|subject|patient|participant|individual|cage|tank|plate){_ID}|.+ (id|code)"
+)
+TREATMENTS = re.compile(r"treatment|trt|treat|condition")  # under which they may also be doses
 UNITS = re.compile(r"units?")
 REMARKS = re.compile(r"(.* )?(remarks?|notes?|comments?|descriptions?)")
 TOTALS = re.compile(r"((grand|row|column|col) ?)?(totals?|sums?)|totale|totaal|summe|gesamt|somme|suma|soma")

@@ -1,8 +1,7 @@
 """Metadata, from a file and from a table's own columns, joined to the objects by label."""
 
-import math
-import re
 from collections.abc import Collection, Mapping, Sequence
+from itertools import count, repeat
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,25 +9,20 @@ import numpy as np
 from mdsflow.config.settings import Input, Metadata
 from mdsflow.core.columns import column_named
 from mdsflow.core.errors import InputError, quoted, suggestion
-from mdsflow.core.types import Covariates
+from mdsflow.core.types import Array, Covariates
 from mdsflow.inputs import headings, parquet
-from mdsflow.inputs.cells import BLANKS, MISSING, parse_number
 from mdsflow.inputs.files import reading
 from mdsflow.inputs.formats import grid_of
 from mdsflow.inputs.frames import has_default_labels
 from mdsflow.inputs.h5ad import read_obs
-from mdsflow.inputs.labels import has_duplicates, one_spelling, require_labels
+from mdsflow.inputs.labels import has_duplicates, require_labels
 from mdsflow.inputs.metadata_file import MetadataColumn, columns_of_frame, read_columns
+from mdsflow.inputs.metadata_types import typed_column
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_MISSING_IN_METADATA = MISSING - {"None", "none", "NONE"}  # which is a common level of a treatment
-_ERROR = re.compile(r"#[A-Z/0]+[!?]")  # as a spreadsheet writes it into text, such as #DIV/0!
-_OTHER_CONTINENTS = frozenset({"AF", "AN", "AS", "AU", "EU", "OC", "SA"})  # beside which NA is North America
-
-# A column is numeric if it has this many distinct cells for each word. Its words, such as "not recorded", are missing.
-_DISTINCT_CELLS_PER_WORD = 10
+_NO_ROW = -1  # as an index, it takes the empty cell that is put after a column's last
 
 
 def read_ahead(settings: Metadata | None, data: Input) -> dict[str, MetadataColumn]:
@@ -74,12 +68,12 @@ def join_metadata(
     typed = {
         name: MetadataColumn(cells, "categorical" if name in own_categories else "") for name, cells in own.items()
     }
-    own_columns = _in_order(labels, typed, own_labels)
+    own_columns = _at_rows(typed, _rows_of(labels, own_labels), len(own_labels)) if typed else {}
     if settings.path is not None:
         with reading(settings.path):
             like_comments = {label for label in labels if label.startswith("#")}
             columns = dict(ahead) if ahead and not like_comments else _columns_of_file(settings, data, like_comments)
-            row_labels = columns.pop(_label_column(columns, set(labels))).cells
+            row_labels = columns.pop(_label_column(columns, labels)).cells
             return _join(labels, columns, row_labels, settings, own_columns)
     if own_columns:
         return _covariates(own_columns, settings)
@@ -122,22 +116,29 @@ def _columns_of_file(settings: Metadata, data: Input | None, labels: Collection[
     return read_columns(grid_of(source), labels)
 
 
-def _label_column(columns: dict[str, MetadataColumn], labels: set[str]) -> str:
+def _label_column(columns: dict[str, MetadataColumn], labels: Sequence[str]) -> str:
     """Return the first column if it holds any object's label, and otherwise the one that holds most."""
     first = next(iter(columns))
-    if not labels.isdisjoint(columns[first].cells):
+    if columns[first].cells and columns[first].cells[0] in labels:  # as is usual, and then no set need be built
         return first
-    return max(columns, key=lambda name: len(labels.intersection(columns[name].cells)))
+    known = set(labels)
+    if not known.isdisjoint(columns[first].cells):
+        return first
+    return max(columns, key=lambda name: len(known.intersection(columns[name].cells)))
 
 
-def _in_order(
-    labels: Sequence[str], columns: dict[str, MetadataColumn], row_labels: Sequence[str]
-) -> dict[str, MetadataColumn]:
-    """Return the columns with a cell for each of these labels, which is empty where they have no row for it."""
-    if not columns or tuple(labels) == tuple(row_labels):
+def _rows_of(labels: Sequence[str], row_labels: Sequence[str]) -> Array:
+    """Return each label's row, or `_NO_ROW`."""
+    if tuple(labels) == tuple(row_labels):
+        return np.arange(len(labels))
+    row_of = dict(zip(row_labels, count()))
+    return np.fromiter(map(row_of.get, labels, repeat(_NO_ROW)), int, len(labels))
+
+
+def _at_rows(columns: dict[str, MetadataColumn], rows: Array, height: int) -> dict[str, MetadataColumn]:
+    """Return these of the columns' `height` rows."""
+    if np.array_equal(rows, np.arange(height)):
         return dict(columns)
-    row_of = {label: row for row, label in enumerate(row_labels)}
-    rows = np.array([row_of.get(label, -1) for label in labels], int)  # -1 takes the empty cell that is added
     return {
         name: column._replace(cells=np.array([*column.cells, ""], object)[rows].tolist())
         for name, column in columns.items()
@@ -152,21 +153,22 @@ def _join(
     own: dict[str, MetadataColumn],
 ) -> Covariates:
     """Join columns by their rows' labels, and add the table's own, which are in the objects' order already."""
-    present = set(row_labels)
-    if present.isdisjoint(labels):
+    rows = _rows_of(labels, row_labels)
+    if (rows == _NO_ROW).all():
         raise InputError(f"none of its labels ({quoted(row_labels, 3)}) is among the objects ({quoted(labels, 3)}).")
     require_labels([label for label in row_labels if label])
     if not columns:
         raise InputError("it has labels but no variables.")
 
     remarks = []
-    absent = [label for label in labels if label not in present]
+    absent = [labels[place] for place in np.flatnonzero(rows == _NO_ROW).tolist()]
     if absent:
         remarks.append(f"The metadata have no row for {quoted(absent)}.")
-    unused = sorted(present - set(labels))
+    is_used = np.isin(np.arange(len(row_labels)), rows)
+    unused = sorted({row_labels[row] for row in np.flatnonzero(~is_used).tolist()})
     if unused:
         remarks.append(f"The metadata's rows for {quoted(unused)} match no object.")
-    joined = _in_order(labels, columns, row_labels)
+    joined = _at_rows(columns, rows, len(row_labels))
     for name, column in own.items():
         joined.setdefault(name, column)
     covariates = _covariates(joined, settings)
@@ -179,52 +181,13 @@ def _covariates(columns: dict[str, MetadataColumn], settings: Metadata) -> Covar
     color = _find_column("color", settings.color, columns) if settings.color else None
     strata = _find_column("strata", settings.strata, columns) if settings.strata else None
 
-    joined = {}
-    numeric = []
-    remarks = []
-    for name, column in columns.items():
-        filled = set(column.cells) - _MISSING_IN_METADATA
-        numbers = {cell: _as_plain_number(cell, column.decimal) for cell in filled}
-        words = sorted(cell for cell, number in numbers.items() if not number)
-        is_categorical = column.declared == "categorical" or name in categories or name == strata
-        has_few_words = _DISTINCT_CELLS_PER_WORD * sum(not _ERROR.fullmatch(word) for word in words) <= len(numbers)
-        if len(numbers) > len(words) and not is_categorical and (has_few_words or column.declared == "numeric"):
-            numeric.append(name)
-            joined[name] = [numbers.get(cell, "") for cell in column.cells]
-            if words:
-                remarks.append(f"The metadata's {quoted([name])} holds numbers, so {quoted(words)} counts as missing.")
-            continue
-        are_all_levels = column.declared == "categorical" or (name in categories and bool(words))
-        gaps = set() if are_all_levels else _gaps_among_levels(set(column.cells))
-        spelling = one_spelling(dict.fromkeys(column.cells))
-        joined[name] = ["" if cell in gaps else spelling[cell] for cell in column.cells]
-        if gaps and words:
-            remarks.append(
-                f"In the metadata's {quoted([name])}, {quoted(sorted(gaps))} counts as missing. "
-                "To keep it as a level, name the column under `categories`."
-            )
-    return Covariates(joined, tuple(numeric), (), color, strata, tuple(remarks))
-
-
-def _gaps_among_levels(cells: set[str]) -> set[str]:
-    """Return the cells of a category that stand for a missing value, to judge by its other levels."""
-    gaps = (cells & _MISSING_IN_METADATA) - {""}
-    levels = cells - _MISSING_IN_METADATA
-    if len(levels) == 1 or any(level.startswith("+") for level in levels):  # a dash is the opposite of a mark
-        gaps -= BLANKS
-    if levels and 2 * len(levels & _OTHER_CONTINENTS) > len(levels):
-        gaps.discard("NA")
-    return gaps
-
-
-def _as_plain_number(cell: str, decimal: str | None) -> str:
-    """Return a finite number as Python writes it, and nothing for any other cell, such as "true"."""
-    if not cell[-1].isdigit():
-        return ""
-    value = parse_number(cell, decimal)
-    if value is None or not math.isfinite(value):
-        return ""
-    return repr(value).removesuffix(".0")
+    typed = {
+        name: typed_column(name, column, is_category=name in categories, is_strata=name == strata)
+        for name, column in columns.items()
+    }
+    numeric = tuple(name for name, column in typed.items() if column.is_numeric)
+    remarks = tuple(column.remark for column in typed.values() if column.remark)
+    return Covariates({name: column.cells for name, column in typed.items()}, numeric, (), color, strata, remarks)
 
 
 def _find_column(setting: str, name: str, columns: Collection[str]) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from itertools import islice
+from operator import itemgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -42,12 +43,15 @@ def read_columns(grid: Grid, labels: Collection[str]) -> dict[str, MetadataColum
             rows.append(tuple(cells))  # the garbage collector would go through a million lists again and again
     if not rows:
         raise InputError("there are no rows under the header.")
-    is_one_cell_short = len(header) == most_common(len(row) for row in rows) - 1
+    widths = list(map(len, rows))
+    is_one_cell_short = len(header) == most_common(widths) - 1
     if header[0] and is_one_cell_short and any(row[-1] for row in rows):
         header = ["", *header]  # R's write.table gives the labels no heading
-    for line, row in zip(lines, rows, strict=True):
+    for place in np.flatnonzero(np.array(widths) != len(header)).tolist():
+        row = rows[place]
         if any(row[len(header) :]):
-            raise InputError(f"line {line} ({quoted(row[:1])}) has more cells than the header.")
+            raise InputError(f"line {lines[place]} ({quoted(row[:1])}) has more cells than the header.")
+        rows[place] = row + ("",) * (len(header) - len(row))
 
     types = _directive(QIIME_TYPES_ROW, comments)
     schemes = _directive(QIIME_MISSING_ROW, comments)
@@ -55,7 +59,7 @@ def read_columns(grid: Grid, labels: Collection[str]) -> dict[str, MetadataColum
     for position, name in enumerate(header):
         if name in columns:
             raise InputError(f"the column {quoted([name])} is there twice.")
-        cells = [row[position] if position < len(row) else "" for row in rows]
+        cells = list(map(itemgetter(position), rows))
         if schemes.get(position) == "insdc:missing":
             cells = ["" if cell in _INSDC_MISSING else cell for cell in cells]
         if name or any(cells):
