@@ -19,8 +19,8 @@ from mdsflow.store.disk import write_file
 
 _TRANSFORM_EXAMPLE = "  # transform: [proportions]   # or sqrt, log1p, presence, wisconsin, standardize"
 _COMBINE = "combine: mean      # or indscal, which weighs the axes for each rater"
+_METADATA_EXAMPLE = "# metadata: {path: sites.csv, color: treatment}   # variables about the objects, joined by label"
 _OTHER_SETTINGS = """
-# metadata: {path: sites.csv, color: treatment}   # variables about the objects, joined by label
 model: ordinal     # or interval, ratio, spline
 dimensions: 1-6    # or 3, or [2, 3, 5]
 starts: 20         # in each dimensionality
@@ -73,7 +73,17 @@ def starter_text(settings: Input, folder: Path) -> tuple[str, str]:
         lines.append(_TRANSFORM_EXAMPLE)
     if data.parsed.raters:
         lines.append(combine)
+    lines.append(_metadata_example(data))
     return "\n".join(lines) + _OTHER_SETTINGS, understood
+
+
+def _metadata_example(data: DataFile) -> str:
+    """Return a comment that colours the map by the first of a table's own columns to put its objects in groups."""
+    for name, cells in data.metadata.items():
+        if all(cells) and 1 < len(set(cells)) <= len(cells) / 2:
+            column = json.dumps(name, ensure_ascii=False)
+            return f"# metadata: {{color: {column}}}   # colours the map; a category is also tested"
+    return _METADATA_EXAMPLE
 
 
 def _read_as_matrix_or_table(settings: Input) -> tuple[DataFile, list[Guess]]:

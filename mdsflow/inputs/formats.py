@@ -16,7 +16,7 @@ from mdsflow.core.limits import require_memory
 from mdsflow.inputs import parquet, workbook
 from mdsflow.inputs.annotated_matrix import read_annotated_matrix
 from mdsflow.inputs.biom import read_biom
-from mdsflow.inputs.cells import is_word
+from mdsflow.inputs.cells import is_word, parse_row
 from mdsflow.inputs.delimited import TextGrid
 from mdsflow.inputs.emboss import read_distmat
 from mdsflow.inputs.files import Lines, Opener, archive_of, lines_of, opener_in_memory, opener_of
@@ -25,6 +25,7 @@ from mdsflow.inputs.grid import Grid
 from mdsflow.inputs.guesses import GUESS_TABLE, TABLE_HINT, SettingNeededError
 from mdsflow.inputs.h5ad import read_h5ad
 from mdsflow.inputs.labels import has_duplicates, numbered, require_labels
+from mdsflow.inputs.layout import count_titles
 from mdsflow.inputs.mapped import square_to_map
 from mdsflow.inputs.matrix import read_matrix
 from mdsflow.inputs.mega import read_mega
@@ -128,9 +129,10 @@ def _read_square(grid: Grid, settings: Input) -> Square:
 
 
 def _is_headed_like_table(grid: Grid) -> bool:
-    """Tell whether the first row holds words, none of which labels a row."""
-    (_, header), *body = grid.head
-    names = set(header[1:])
+    """Tell whether the first row under any titles holds words, none of which labels a row."""
+    titles = count_titles([parse_row(line, cells, grid.decimal, keep_cells=True) for line, cells in grid.head])
+    (_, header), *body = grid.head[titles:]
+    names = set(header[1:]) - {""}
     return len(names) > 1 and all(is_word(name, None) for name in names) and names.isdisjoint(row[0] for _, row in body)
 
 

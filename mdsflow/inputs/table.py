@@ -23,7 +23,7 @@ from mdsflow.inputs.orientation import KnownLabels, find_orientation
 from mdsflow.inputs.presets import Preset, preset_of
 from mdsflow.inputs.raw_table import RawTable, stand_for_amounts
 from mdsflow.inputs.shapes import Table
-from mdsflow.inputs.totals import summary_rows, total_columns
+from mdsflow.inputs.totals import summary_rows, total_columns, totals_beside
 
 _SUSPECTS_TO_NAME = 4
 _ID_COLUMNS = 3  # at each end of the numbers, where a taxon's number in a database may stand
@@ -156,7 +156,10 @@ def _find_roles(
 
     totals = total_columns(raw, data, even_unnamed=picked is None and takes_abundances(settings))
     totals = [column for column in totals if raw.names[column] not in settings.columns]
-    return _roles_of(raw, labels, [column for column in data if column not in totals], preset, totals)
+    data = [column for column in data if column not in totals]
+    if picked is not None:
+        totals += totals_beside(raw, data)
+    return _roles_of(raw, labels, data, preset, totals)
 
 
 def _roles_of(raw: RawTable, labels: list[int], data: list[int], preset: Preset, totals: Sequence[int] = ()) -> _Roles:

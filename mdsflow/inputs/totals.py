@@ -62,6 +62,13 @@ def total_columns(raw: RawTable, data: Sequence[int], *, even_unnamed: bool) -> 
     return []
 
 
+def totals_beside(raw: RawTable, data: list[int]) -> list[int]:
+    """Return the columns next to the data that are headed as no more than a total, and are their sum."""
+    beside = [column for column in raw.number_columns if data and column in (data[0] - 1, data[-1] + 1)]
+    named = [column for column in beside if headings.says(raw.names[column], headings.TOTALS)]
+    return [column for column in named if total_columns(raw, [*data, column], even_unnamed=False) == [column]]
+
+
 def _summarizes(name: str, row: Array, others: Array) -> bool:
     """Tell whether most of a row's numbers are what its name says. Columns of site variables need not be."""
     filled = ~np.isnan(row) & ~np.isnan(others).all(axis=0)
