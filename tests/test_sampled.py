@@ -48,6 +48,14 @@ def test_large_ties_keep_their_freedom():
     assert reference.stress(delta, points) < 1.02 * one_fit(delta).stress.item()
 
 
+@pytest.mark.parametrize("noise", [0, 0.03])
+def test_a_close_fit_with_a_thin_axis_stays_close(noise):
+    rng = np.random.default_rng(4)
+    table = rng.standard_normal((1000, 13)) * [1, 0.6, 0.3, *[noise] * 10]
+    points = mdsflow.best(one_fit(table, 3, distance="euclidean", sample=500)).to_numpy()
+    assert reference.stress(pdist(table), points) < 1.02 * one_fit(pdist(table), 3).stress.item() + 1e-5
+
+
 @pytest.mark.parametrize("unit", [1e-100, 1, 1e100])
 def test_a_plane_is_recovered_in_its_units(unit):
     truth = np.random.default_rng(2).random((300, 2))

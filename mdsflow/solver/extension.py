@@ -20,8 +20,11 @@ _LEAST_VALUE = 2.0**-20  # as a share of the curve's greatest δ. All under it s
 _GREATEST_VALUE = 1e6  # a farther object is held there, so that no float32 overflows
 _BESIDE = 0.99  # a start lies beside its anchor, since on it the gradient has no direction
 
-_LAST_STEP = 1e-3  # well under the error that a place has from its few anchors
-_MOST_STEPS = 100
+# A descent ends with a step well under the error that a place has from its few anchors, which falls with stress.
+_LAST_STEP = 1e-3
+_LAST_STEP_A_STRESS = 0.01
+_LEAST_LAST_STEP = 1e-6  # about what float32 can resolve
+_MOST_STEPS = 400  # a thin axis of an exact map needs hundreds
 
 
 class Lookup(NamedTuple):
@@ -61,19 +64,21 @@ def lookup_of(curve: Curve) -> Lookup:
 def place_block(points: Array, stress: float, lookup: Lookup, delta: Array) -> Array:
     """Return a position for each row of δ to some points. It descends from beside the least dissimilar of them."""
     positions = np.full((len(delta), points.shape[1]), np.nan, np.float32)
-    _descend_rows(anchors_at(points, stress, np.float32), lookup, np.ascontiguousarray(delta), positions, _MOST_STEPS)
+    last_step = min(max(_LAST_STEP_A_STRESS * stress, _LEAST_LAST_STEP), _LAST_STEP)
+    anchors = anchors_at(points, stress, np.float32)
+    _descend_rows(anchors, lookup, np.ascontiguousarray(delta), positions, last_step, _MOST_STEPS)
     return positions
 
 
 def step_block(points: Array, stress: float, lookup: Lookup, delta: Array, positions: Array) -> Array:
     """Return the Guttman step from each of some positions, given its row of δ to the points."""
     moved = positions.astype(np.float32)
-    _descend_rows(anchors_at(points, stress, np.float32), lookup, np.ascontiguousarray(delta), moved, 1)
+    _descend_rows(anchors_at(points, stress, np.float32), lookup, np.ascontiguousarray(delta), moved, 0.0, 1)
     return moved - positions
 
 
 @entry
-def _descend_rows(anchors: Anchors, lookup: Lookup, delta: Array, positions: Array, most_steps: int) -> None:
+def _descend_rows(anchors: Anchors, lookup: Lookup, delta: Array, positions: Array, last_step: float, most_steps: int) -> None:
     """Move each position downhill. One that is NaN starts beside its nearest anchor."""
     rows, count = delta.shape
     anchors, lookup = as_pointers(anchors), as_pointers(lookup)
@@ -86,7 +91,7 @@ def _descend_rows(anchors: Anchors, lookup: Lookup, delta: Array, positions: Arr
             if np.isnan(start):
                 start = _BESIDE * anchors.points[axis * anchors.stride + nearest]
             anchors.position[axis] = start
-        descend_point(anchors, _LAST_STEP, most_steps)
+        descend_point(anchors, last_step, most_steps)
         for axis in range(t):
             positions[row * t + axis] = anchors.position[axis]
 
