@@ -28,8 +28,6 @@ _MOMENTUM = 0.9
 _OVER_RELAXATION = 2.5  # in Guttman steps
 _RELOCATION_TOLERANCE = 5e-3  # of the descents between rounds of relocation
 _FEW_MOVED = 0.02  # if no greater share of the points relocates, the L-BFGS history still holds
-_SAMPLE_ROUNDS = 4  # of relocation on a sample of the pairs, at most
-_SAMPLE_TOLERANCE = 2e-2  # of the last descent there, over the squared tile step: cheaper steps may gain less
 _FLAT_CURVE = 0.1  # the variance of d* over that of the residuals. Under this, the search begins again on all pairs
 _RESTART_EVERY = 3  # attempts; those between perturb the best map
 _PERTURBATION = 0.6  # on average, in standard deviations of a coordinate
@@ -43,18 +41,24 @@ _FINAL_SWEEPS = 30  # far more than it needs to converge
 _SCORE_INITIAL = -1  # the number of the attempt that only scores the initial map
 
 
+class Stage(NamedTuple):
+    """One part of the search on the surrogate."""
+
+    tile_step: int  # it visits one tile of pairs in this many; with 0 the stage is left out
+    relocation_rounds: int  # at most
+    tolerance: float  # of its last descent
+
+
 class SearchSettings(NamedTuple):
     """How hard a fit looks for its minimum."""
 
     seed: np.uint64
     tolerance: float
-    surrogate_tolerance: float
     least_exact_gain: float  # as a share of S²
     max_iterations: int  # of one attempt; with none, the initial map is only scored
     attempts: int  # the best is kept; with none, the initial map only descends exactly
-    tile_step: int  # the search begins on one tile of pairs in this many
-    relocation_rounds: int  # at most, in a search that has no sample
-    rounds_after_sample: int
+    stages: tuple[Stage, Stage, Stage]  # a sparse sample of the pairs, a denser one, and all
+    stages_without_sample: tuple[Stage, Stage, Stage]
     relocation_threshold: float  # see `relocate`
     relocation_slack: float  # times n
 
@@ -135,14 +139,14 @@ def _best_attempt(data: PairData, work: Workspace, settings: SearchSettings, fro
             _perturb_best(work)
         else:
             keep_map = from_initial and attempt == 0
-            for tile_step in settings.tile_step, 1:
+            for stages in settings.stages, settings.stages_without_sample:
                 if keep_map:
                     copy_scaled(work.x, work.best_x, 1.0, work.size)
-                draw_sample(work.sample, tile_step, work.stride // WIDTH, work.random)
+                draw_sample(work.sample, stages[0].tile_step, work.stride // WIDTH, work.random)
                 _initialise(data, work, keep_map)
-                iterations, last = _descend_on_surrogate(data, work, settings)
+                iterations, last = _descend_on_surrogate(data, work, settings, stages)
                 history, last_iterations = last.history, last.iterations
-                if tile_step == 1 or not _has_flat_curve(data, work, last.stress2):
+                if stages[0].tile_step == 1 or not _has_flat_curve(data, work, last.stress2):
                     break
 
         limit -= iterations
@@ -218,36 +222,31 @@ def _initialise(data: PairData, work: Workspace, keep_map: bool) -> None:
 
 
 @inlined
-def _descend_on_surrogate(data: PairData, work: Workspace, settings: SearchSettings) -> tuple[int, Descent]:
-    """Descend on the surrogate, loosely while points still relocate: on the sample of pairs, if any, then on all.
+def _descend_on_surrogate(
+    data: PairData, work: Workspace, settings: SearchSettings, stages: tuple[Stage, Stage, Stage]
+) -> tuple[int, Descent]:
+    """Descend on the surrogate in each stage, loosely while points still relocate.
 
     Return the iterations in all, and how the last descent ended.
     """
     iterations = history = 0
-    on_sample = work.sample.step[0] > 1
-    rounds_left = _SAMPLE_ROUNDS if on_sample else settings.relocation_rounds
-    while True:
-        if rounds_left:
-            tolerance = _RELOCATION_TOLERANCE
-        elif on_sample:
-            tolerance = _SAMPLE_TOLERANCE / (settings.tile_step * settings.tile_step)
-        else:
-            tolerance = settings.surrogate_tolerance
-        limit = (settings.max_iterations - iterations) // _SURROGATE_BUDGET
-        end = descend(data, work, False, tolerance, 0.0, limit, history, 0)
-        iterations += end.iterations
-        history = end.history
-        if rounds_left == 0 or end.status == EXACT_FIT:
-            if not on_sample:
-                return iterations, end
-            on_sample = False
-            work.sample.step[0] = 1
-            rounds_left = settings.rounds_after_sample
+    end = Descent(np.inf, 1.0, 0, CONVERGED, 0)
+    for stage in stages:
+        if stage.tile_step == 0:
             continue
-        moved = relocate(data, work, end.stress2, settings.relocation_threshold, settings.relocation_slack / data.n)
-        if moved:
-            rounds_left -= 1
+        if stage.tile_step != work.sample.step[0]:
+            draw_sample(work.sample, stage.tile_step, work.stride // WIDTH, work.random)
+        rounds_left = stage.relocation_rounds
+        while True:
+            tolerance = _RELOCATION_TOLERANCE if rounds_left else stage.tolerance
+            limit = (settings.max_iterations - iterations) // _SURROGATE_BUDGET
+            end = descend(data, work, False, tolerance, 0.0, limit, history, 0)
+            iterations += end.iterations
+            history = end.history
+            if rounds_left == 0 or end.status == EXACT_FIT:
+                break
+            moved = relocate(data, work, end.stress2, settings.relocation_threshold, settings.relocation_slack / data.n)
+            rounds_left = rounds_left - 1 if moved else 0
             if moved > _FEW_MOVED * data.n:
                 history = 0
-        else:
-            rounds_left = 0
+    return iterations, end
