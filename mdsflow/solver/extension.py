@@ -78,7 +78,9 @@ def step_block(points: Array, stress: float, lookup: Lookup, delta: Array, posit
 
 
 @entry
-def _descend_rows(anchors: Anchors, lookup: Lookup, delta: Array, positions: Array, last_step: float, most_steps: int) -> None:
+def _descend_rows(
+    anchors: Anchors, lookup: Lookup, delta: Array, positions: Array, last_step: float, most_steps: int
+) -> None:
     """Move each position downhill. One that is NaN starts beside its nearest anchor."""
     rows, count = delta.shape
     anchors, lookup = as_pointers(anchors), as_pointers(lookup)

@@ -60,16 +60,11 @@ def fit(problem: Problem, t: int, starts: Sequence[int], stop: Array = NEVER, at
     first_map = _first_map(problem, t, stop) if 0 in starts else None
     work = _workspace(problem, t, stop)
     fits = run_starts(data, work, method, starts, attempts, first_map)
-    if problem.easier.graph is None and problem.easier.unweighted is None:  # second fits need the memory
+    if problem.easier.graph is None and problem.easier.unweighted is None:
         problem.spare_arrays.append(work.d)
-    del work
-
-    for row, start in enumerate(starts):
-        other = _second_fit(problem, t, start, stop)
-        # Between two exact fits stress cannot choose, and the ordinary one is the likelier to be folded.
-        if other is not None and (other.stress[0] < fits.stress[row] or other.status[0] == EXACT_FIT):
-            for column, other_column in zip(fits, other, strict=True):
-                column[row] = other_column[0]
+    else:
+        del work  # second fits need the memory
+        _keep_better_second_fits(problem, fits, stop)
 
     scale: float | Array = problem.rms
     if method.model == "ratio":
@@ -94,6 +89,15 @@ def _workspace(problem: Problem, t: int, stop: Array) -> Workspace:
     except IndexError:
         d = None
     return workspace_for(problem.data, t, stop, d)
+
+
+def _keep_better_second_fits(problem: Problem, fits: Fits, stop: Array) -> None:
+    for row, start in enumerate(fits.start.tolist()):
+        other = _second_fit(problem, fits.coordinates.shape[-1], start, stop)
+        # Between two exact fits stress cannot choose, and the ordinary one is the likelier to be folded.
+        if other is not None and (other.stress[0] < fits.stress[row] or other.status[0] == EXACT_FIT):
+            for column, other_column in zip(fits, other, strict=True):
+                column[row] = other_column[0]
 
 
 def _second_fit(problem: Problem, t: int, start: int, stop: Array) -> Fits | None:

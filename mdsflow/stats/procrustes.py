@@ -39,9 +39,11 @@ def count_same_maps(maps: Array, best: int) -> int:
     norms = np.sqrt(np.einsum("sia,sia->s", maps, maps))
     cross_products = np.matmul(maps.transpose(0, 2, 1), maps[best]) / (norms * norms[best])[:, None, None]
 
-    # Maps stand on their principal axes, so most that match do so by mirroring alone, and need no SVD.
+    # The correlation lies between the sum of the diagonal's sizes and that of the rows' lengths.
+    # Maps stand on their principal axes, so these bounds are close, and few maps need an SVD.
     diagonals = np.einsum("saa->sa", cross_products)
     match_mirrored = np.abs(diagonals).sum(axis=1) > least_correlation
-    singular_values = np.linalg.svd(cross_products[~match_mirrored], compute_uv=False)
+    may_match = np.linalg.norm(cross_products, axis=2).sum(axis=1) > least_correlation
+    singular_values = np.linalg.svd(cross_products[may_match & ~match_mirrored], compute_uv=False)
     match_rotated = singular_values.sum(axis=1) > least_correlation
     return int(match_mirrored.sum() + match_rotated.sum())
