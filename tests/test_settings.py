@@ -110,3 +110,11 @@ def test_a_clusters_options_are_typed_in_every_mapping(tmp_path):
 def test_a_list_of_choices_is_printable_and_says_where_it_is_cut():
     assert suggestion("x", ["soil\x1b[2J", "year"]) == r"Choose from: soil\x1b[2J, year."
     assert suggestion("x", map(str, range(45))).endswith("38, 39 and 5 more.")
+
+
+@pytest.mark.parametrize("flags", [lambda seeds: {"seed": seeds}, lambda seeds: {"grid": {"seed": seeds}}])
+def test_a_range_gives_a_run_for_each_value_up_to_the_limit(tmp_path, flags):
+    requests = loaded(tmp_path, "input: m.csv", **flags(range(3))).requests
+    assert [run.sweep.seed for run in requests] == [0, 1, 2]
+    with pytest.raises(mdsflow.InputError, match="more than 10,000 values"):
+        loaded(tmp_path, "input: m.csv", **flags(range(10**12)))

@@ -14,7 +14,7 @@ from mdsflow.config import values
 from mdsflow.config.declaration import Catalogues, Group, Setting, keys_of, require_known, settings_of
 from mdsflow.config.document import Entry, is_yaml, read_document
 from mdsflow.config.figure import FigureSettings
-from mdsflow.config.grid import NO_GRID, Alternatives, entry_of, grid_argument, grid_entries
+from mdsflow.config.grid import NO_GRID, Alternatives, alternatives_in, entry_of, grid_argument, grid_entries
 from mdsflow.config.group_tests import GroupTests
 from mdsflow.config.naming import INPUT_PATH, asked_of, named_apart
 from mdsflow.config.rater_files import stacked
@@ -138,8 +138,8 @@ def _laid_over(grid: Entry | None, overrides: Mapping[str, object]) -> dict[str,
 def _flag_entry(flag: str, setting: Setting, value: object) -> Entry:
     """Return an override as if it stood in a file. Several values where one is expected are a grid."""
     place = f"--{flag.replace('_', '-')}"
-    if isinstance(value, list | tuple) and not setting.takes_a_list:
-        value = Alternatives(value)
+    if isinstance(value, Sequence) and not isinstance(value, str) and not setting.takes_a_list:
+        value = alternatives_in(value, place)
     if isinstance(value, Alternatives) and len(set(map(str, value))) > 1:
         if flag in flags_of(Resources):
             raise InputError(f"{place} is given several values. {NO_GRID}")

@@ -1,10 +1,12 @@
 """`grid`: the values that each of some settings takes in turn."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import islice
 
 from mdsflow.config.declaration import keys_of
 from mdsflow.config.document import Entry
 from mdsflow.config.settings import OF_A_RUN, SECTIONS, Resources, keys_by_flag
+from mdsflow.core import limits
 from mdsflow.core.errors import InputError, quoted, suggestion
 
 NO_GRID = "It says where the work is done or kept, and changes no result, so it takes one value and is no grid."
@@ -18,6 +20,14 @@ _KEY_OF |= {flag: keys[0] for flag, keys in keys_by_flag(*OF_A_RUN).items()}
 
 class Alternatives(tuple[object, ...]):
     """The values that a setting takes in turn, as a repeated flag gives them. A plain list may be one value."""
+
+
+def alternatives_in(items: Iterable[object], place: str) -> Alternatives:
+    """Return the values of an argument, which may be a range of any length."""
+    alternatives = Alternatives(islice(items, limits.RUNS + 1))
+    if len(alternatives) > limits.RUNS:
+        raise InputError(f"{place}: there are more than {limits.RUNS:,} values, which is the limit on runs.")
+    return alternatives
 
 
 def grid_entries(grid: Entry) -> dict[str, Entry]:
@@ -44,8 +54,8 @@ def grid_argument(grid: object) -> Entry:
         return Entry(None, place)
     entries = {}
     for key, items in grid.items():
-        if hasattr(items, "__iter__") and not isinstance(items, str | Mapping):
-            entries[str(key)] = Entry([entry_of(item, place) for item in items], place)
+        if isinstance(items, Iterable) and not isinstance(items, str | Mapping):
+            entries[str(key)] = entry_of(list(alternatives_in(items, f"grid: {key}")), place)
         else:
             entries[str(key)] = entry_of(items, place)
     return Entry(entries, place)
