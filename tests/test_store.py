@@ -305,3 +305,8 @@ def test_a_refusal_of_the_system_is_one_line(cli, matrix):
     assert done.status == 1
     assert done.err.startswith("Error: ")
     assert os.strerror(errno.ENAMETOOLONG) in done.err
+
+
+def test_one_value_given_twice_is_one_value_to_every_command(cli, matrix):
+    twice = "--no-reports", "--no-reports", "--starts", "4", "--starts", "4"
+    assert cli("run", "m.csv", *QUICK, *twice).json["id"] == cli("repeat", "m", "--json", *twice).json["id"]

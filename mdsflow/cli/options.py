@@ -53,7 +53,7 @@ def flags(settings: Mapping[str, Setting]) -> Callable[[Command], Command]:
 
 
 def given(arguments: Mapping[str, object]) -> dict[str, object]:
-    """Return the flags that were used. One that was used once is its one value."""
+    """Return the flags that were used. One that has one value is that value."""
     used = {}
     for name, value in arguments.items():
         if isinstance(value, tuple) and len(value) == 1:
@@ -75,7 +75,7 @@ def _flag(name: str, setting: Setting) -> Callable[[Command], Command]:
     if setting.shown_default:
         text += f" [default: {setting.shown_default}]"
     # A repeated flag adds to a list, or else gives the values of a grid.
-    collect = None if setting.type.is_list else lambda _context, _option, typed: Alternatives(typed)
+    collect = None if setting.type.is_list else lambda _context, _option, typed: Alternatives(dict.fromkeys(typed))
     if setting.type is values.BOOLEAN:
         return click.option(f"--{word}/--no-{word}", name, multiple=True, default=(), callback=collect, help=text)
     metavar = "PATH" if setting.type in (values.PATH, LOCATION) else "VALUE"
