@@ -310,3 +310,9 @@ def test_a_refusal_of_the_system_is_one_line(cli, matrix):
 def test_one_value_given_twice_is_one_value_to_every_command(cli, matrix):
     twice = "--no-reports", "--no-reports", "--starts", "4", "--starts", "4"
     assert cli("run", "m.csv", *QUICK, *twice).json["id"] == cli("repeat", "m", "--json", *twice).json["id"]
+
+
+def test_one_run_of_a_batch_is_a_result_whichever_variables_are_kept(cli, matrix):
+    assert cli("run", "m.csv", *QUICK, "--no-reports").status == 0
+    stresses = mdsflow.open_runs()[["stress"]].sel(run="m")
+    pd.testing.assert_frame_equal(mdsflow.best(stresses, 2), mdsflow.best(mdsflow.open_run("m"), 2))

@@ -83,7 +83,8 @@ def one_result(dataset: "xr.Dataset") -> "xr.Dataset":
         names = labels_of(dataset, "run")
         raise InputError(f"this is a batch of {len(names)} runs. Take one, as with `.sel(run={quoted(names[:1])})`.")
     result = open_result(find_whole_run(dataset["path"].to_numpy().item(), Path()))
-    selected = {name: result[name].isin(dataset[name]).to_numpy() for name in ("dimensions", "object")}
+    axes = [name for name in ("dimensions", "object") if name in dataset.coords]
+    selected = {name: result[name].isin(dataset[name]).to_numpy() for name in axes}
     return result.isel({name: kept for name, kept in selected.items() if not kept.all()})
 
 
