@@ -126,7 +126,7 @@ def _job_class(base: type, scheduler: Scheduler, logs: Path) -> type:
     """
 
     class WorkerJob(base):
-        def __init__(self, address: str, *, name: str, security: Any, **options: Any) -> None:
+        def __init__(self, address: str, *, name: str, security: "Security", **options: Any) -> None:
             log = logs / log_name(name)
             prologue = [
                 f"exec >>{shlex.quote(str(log))} 2>&1",
@@ -146,7 +146,7 @@ def _job_class(base: type, scheduler: Scheduler, logs: Path) -> type:
     return WorkerJob
 
 
-def _key_arguments(security: Any) -> list[str]:
+def _key_arguments(security: "Security") -> list[str]:
     """Return the flags that name a worker's TLS files, quoted for the shell."""
     files = security.get_tls_config_for_role("worker")
     return [f"--tls-{key.replace('_', '-')} {shlex.quote(files[key])}" for key in ("ca_file", "key", "cert")]

@@ -92,9 +92,7 @@ def survey(store: Store) -> Survey:
     runs = store.runs()
     records = dict(zip((run.id for run in runs), store.backend.each(StoredRun.record, runs), strict=True))
 
-    # A store that has moved without its inputs holds two files for one request.
-    in_order = (_named_run(store, request) for request in sorted(requests.values(), key=lambda it: str(it["time"])))
-    current = list({(run.name, json.dumps(_lasting(run.asked), sort_keys=True)): run for run in in_order}.values())
+    current = _latest_of(store, requests.values())
     pointed_to = {(named.name, named.run.id) for named in current}
     for name, run_id in names.items():
         if (name, run_id) not in pointed_to:
@@ -110,6 +108,15 @@ def survey(store: Store) -> Survey:
 def asked_in(record: RunRecord) -> Asked:
     """Return what a run was first asked for with. A record of version 0.1.0 holds only the settings that mattered."""
     return record.get("asked") or _settings_in(record) | {INPUT_PATH: os.path.normpath(record["source"])}
+
+
+def _latest_of(store: Store, requests: Iterable[Mapping[str, object]]) -> list[NamedRun]:
+    """Return the run that each request last gave. A store that has moved without its inputs has two files for one."""
+    latest = {}
+    for request in sorted(requests, key=lambda request: str(request["time"])):
+        named = _named_run(store, request)
+        latest[named.name, json.dumps(_lasting(named.asked), sort_keys=True)] = named
+    return list(latest.values())
 
 
 def _not_replaced(
@@ -150,9 +157,9 @@ def _replaces_a_released(old: NamedRun, new: NamedRun, old_record: RunRecord, ne
         return False
     if "asked" not in new_record and _way_of_reading(old_record) != _way_of_reading(new_record):
         return False
-    return _settings_in(old_record)["input.kind"] == _settings_in(new_record)["input.kind"] and not (
-        _has_other_files(old.run) or _has_other_files(new.run)
-    )
+    if _settings_in(old_record)["input.kind"] != _settings_in(new_record)["input.kind"]:
+        return False
+    return not _has_other_files(old.run) and not _has_other_files(new.run)
 
 
 def _way_of_reading(record: RunRecord) -> str:
