@@ -34,3 +34,11 @@ def test_an_archive_that_cannot_be_unpacked(tmp_path, offset, byte):
 def test_values_too_small_to_square():
     with pytest.raises(mdsflow.InputError, match="too small for `mahalanobis`"):
         mdsflow.read(TABLE * [1, 1, 1, 1e-200], distance="mahalanobis")
+
+
+def test_an_array_whose_header_is_damaged(tmp_path):
+    path = tmp_path / "t.npy"
+    np.save(path, TABLE)
+    path.write_bytes(path.read_bytes().replace(b"}", b"(", 1))
+    with pytest.raises(mdsflow.InputError, match="not a whole NumPy array"):
+        mdsflow.read(path, distance="euclidean")

@@ -2,12 +2,15 @@
 
 import zipfile
 
+import pandas as pd
 import pytest
 from openpyxl import Workbook
 
 import mdsflow
 from mdsflow.config.settings import Metadata
+from mdsflow.core.errors import InputError
 from mdsflow.inputs.metadata import join_metadata, read_metadata
+from mdsflow.inputs.metadata_frame import join_frame
 
 LABELS = list("abcd")
 
@@ -166,3 +169,9 @@ def test_a_number_is_read_alike_whether_or_not_its_column_repeats(cell):
 
     distinct = [f"{number}.5" for number in range(20)]
     assert last([*distinct, cell]) == last([*distinct * 5, cell])
+
+
+def test_a_frame_with_one_column_twice_is_refused():
+    frame = pd.DataFrame([[1, 2]] * len(LABELS), LABELS, ["depth", "depth"])
+    with pytest.raises(InputError, match='"depth" is there twice'):
+        join_frame(frame, LABELS)

@@ -357,3 +357,12 @@ def test_real_files(shared):
     found = mdsflow.read(shared / "data" / "helm.csv", combine="indscal")
     assert found.shape == (16, 10, 10)
     assert all(found.loc[rater, a, b] == value for rater, a, b, value in helm.to_numpy()[::7])
+
+
+@pytest.mark.parametrize("raters", [9, 10, 11, 30])
+def test_unnamed_rows_of_raters_even_if_as_many_as_the_pairs(tmp_path, raters):
+    ratings = np.random.default_rng(0).integers(1, 9, (raters, 10))
+    frame = pd.DataFrame(ratings, columns=[f"{LABELS[i]}:{LABELS[j]}" for i, j in PAIRS])
+    frame.to_parquet(tmp_path / "ratings.parquet")
+    for data in written(tmp_path, frame), tmp_path / "ratings.parquet":
+        np.testing.assert_allclose(mdsflow.read(data), squareform(ratings.mean(axis=0)))

@@ -25,7 +25,7 @@ from mdsflow.distances.similarities import NEED_POSITIVE, from_similarities
 from mdsflow.distances.sources import PAIR_COPIES
 from mdsflow.distances.sparse_pairs import between_dense_rows
 from mdsflow.distances.stepacross import reaches, share_nothing, step_rows_across
-from mdsflow.distances.transforms import TRANSFORMS
+from mdsflow.distances.transforms import takes_abundances
 
 
 def from_table_rows(new: Parsed, old: Parsed, recipe: Input, learnt: Sequence[Learnt] = ()) -> Array:
@@ -42,7 +42,7 @@ def from_table_rows(new: Parsed, old: Parsed, recipe: Input, learnt: Sequence[Le
         table = transform_table(old, recipe, like=source.table._replace(steps=tuple(steps)))
         source = replace(source, table=table, learnt=of_distance or source.learnt)
     rows = transform_table(new, recipe, like=source.table)
-    if _holds_species(recipe) and old.tree is None:  # on a tree, related species are partly shared
+    if takes_abundances(recipe) and old.tree is None:  # on a tree, related species are partly shared
         _require_a_known_species(new.labels, rows.present, source.table.present)
     delta = between_dense_rows(source.distance, rows.values, source.table.values, source.learnt)
     _require_values(delta, new.labels, old.labels, "dissimilarity")
@@ -81,11 +81,6 @@ def stepped_like(delta: Array, labels: Sequence[str], old: Parsed, recipe: Input
     return step_rows_across(delta, reaches(delta, ceiling), source_of(old, recipe).all_pairs().delta, labels)
 
 
-def _holds_species(recipe: Input) -> bool:
-    steps = [TRANSFORMS[name] for name in recipe.transform]
-    return DISTANCES[str(recipe.distance)].of_species or any(step.of_species for step in steps)
-
-
 def _overlaid(of_sample: Learnt, of_all: Learnt) -> Learnt:
     """Return what was learnt from all objects, and from the sample for any columns that were added since."""
     return {
@@ -97,7 +92,7 @@ def _on_common_variables(new: Parsed, old: Parsed, recipe: Input) -> tuple[Parse
     """Return both tables with the same columns. A species that one of them does not list is absent there."""
     require_same_spelling(new.columns, old.columns, "variables")
     added: list[str] = []
-    if _holds_species(recipe):
+    if takes_abundances(recipe):
         if old.tree:
             tips_of(new.columns, old.tree)  # the tree is the list that both tables' names must be on
         else:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mdsflow.config.settings import Input
 from mdsflow.core.types import Array
-from mdsflow.distances.catalogue import Needs
+from mdsflow.distances.catalogue import DISTANCES, Needs
 from mdsflow.distances.row_pairs import Learnt
 
 
@@ -72,3 +73,10 @@ TRANSFORMS: dict[str, Transform] = {
     ),
     "standardize": Transform("standardisation of each variable", _standardize, _learn_moments, keeps_zeros=False),
 }
+
+
+def takes_abundances(settings: Input) -> bool:
+    """Tell whether the distance, or a transform before it, is one for abundances."""
+    if settings.distance is None:
+        return False
+    return DISTANCES[settings.distance].of_species or any(TRANSFORMS[name].of_species for name in settings.transform)

@@ -12,8 +12,7 @@ import numpy as np
 from mdsflow.config.settings import Input
 from mdsflow.core.errors import quoted
 from mdsflow.core.types import Array
-from mdsflow.distances.catalogue import DISTANCES
-from mdsflow.distances.transforms import TRANSFORMS
+from mdsflow.distances.transforms import takes_abundances
 from mdsflow.inputs import headings
 from mdsflow.inputs.column_selector import runs_of
 from mdsflow.inputs.raw_table import RawTable
@@ -28,13 +27,6 @@ _LEAST_SHARE_OF_ZEROS = 0.2  # in a table that is taken for counts by its cells 
 _MOST_ZEROS_IN_MEASUREMENT = 0.2
 _FEWEST_COLUMNS_OF_SPECIES = 3
 _FEWEST_IN_NAMING_SCHEME = 4
-
-
-def takes_abundances(settings: Input) -> bool:
-    """Tell whether the distance, or a transform before it, is one for abundances."""
-    if settings.distance is None:
-        return False
-    return DISTANCES[settings.distance].of_species or any(TRANSFORMS[name].of_species for name in settings.transform)
 
 
 def find_suspects(

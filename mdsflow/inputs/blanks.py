@@ -7,7 +7,7 @@ from mdsflow.core.errors import quoted
 from mdsflow.core.tables import stored_cells, with_stored_cells
 from mdsflow.core.types import Array, Parsed
 from mdsflow.core.wording import counted
-from mdsflow.inputs.abundances import takes_abundances
+from mdsflow.distances.transforms import takes_abundances
 from mdsflow.inputs.guesses import Guess, SettingNeededError
 
 # Under a distance that takes gaps, a table with no 0 is suspected of being counts if it is this empty,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdsflow.core.errors import quoted
+from mdsflow.core.errors import InputError, quoted
 from mdsflow.core.types import Array
 from mdsflow.inputs.guesses import Guess, SettingNeededError
 
@@ -86,6 +86,14 @@ def parse_row(line: int, cells: list[str], decimal: str | None, *, keep_cells: b
     words = {column: cells[column] for column, value in enumerate(numbers) if value is None}
     width = next(column + 1 for column in reversed(range(len(cells))) if cells[column])
     return Row(line, cells[0], np.array(numbers, float), words, width, cells if keep_cells else None)
+
+
+def numbers_of(cells: list[str], label: str, missing: tuple[str, ...]) -> list[float | None]:
+    """Return the numbers in an object's row, or refuse its first word."""
+    numbers = [math.nan if cell.lower() in missing else parse_number(cell, None) for cell in cells]
+    if None in numbers:
+        raise InputError(f"row {quoted([label])}: {quoted([cells[numbers.index(None)]])} is not a number.")
+    return numbers
 
 
 def decimal_mark(cells: Iterable[str], stated: str | None, separator: str) -> str | None:

@@ -4,9 +4,9 @@ import numpy as np
 
 from mdsflow.core.errors import InputError
 from mdsflow.core.limits import require_objects
+from mdsflow.inputs.cells import numbers_of
 from mdsflow.inputs.files import Lines
 from mdsflow.inputs.labels import numbered
-from mdsflow.inputs.nexus import numbers_of
 from mdsflow.inputs.shapes import Square
 
 _MISSING = ("nan", "-nan")

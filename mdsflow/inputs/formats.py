@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,32 +13,34 @@ from mdsflow.config.settings import Input
 from mdsflow.core.condensed import expand
 from mdsflow.core.errors import InputError
 from mdsflow.core.limits import require_memory
-from mdsflow.inputs import parquet, workbook
+from mdsflow.inputs import parquet, plink, workbook
 from mdsflow.inputs.annotated_matrix import read_annotated_matrix
 from mdsflow.inputs.biom import read_biom
 from mdsflow.inputs.cells import is_word, parse_row
 from mdsflow.inputs.delimited import TextGrid
 from mdsflow.inputs.emboss import read_distmat
-from mdsflow.inputs.files import Lines, Opener, archive_of, lines_of, opener_in_memory, opener_of
+from mdsflow.inputs.files import Lines, Opener, archive_of, decoding, lines_of, opener_in_memory, opener_of
 from mdsflow.inputs.frames import categories_of, grid_of_frame, raw_table_of_frame, square_of_frame
 from mdsflow.inputs.grid import Grid
-from mdsflow.inputs.guesses import GUESS_TABLE, TABLE_HINT, SettingNeededError
+from mdsflow.inputs.guesses import GUESS_TABLE, TABLE_HINT, SettingNeededError, not_square
 from mdsflow.inputs.h5ad import read_h5ad
-from mdsflow.inputs.labels import has_duplicates, numbered, require_labels
+from mdsflow.inputs.identities import as_identities
+from mdsflow.inputs.labels import numbered, require_labels
 from mdsflow.inputs.layout import count_titles
 from mdsflow.inputs.mapped import square_to_map
 from mdsflow.inputs.matrix import read_matrix
 from mdsflow.inputs.mega import read_mega
 from mdsflow.inputs.nexus import read_nexus
 from mdsflow.inputs.orientation import NOTHING_KNOWN, KnownLabels
-from mdsflow.inputs.pair_columns import find_pair_columns
+from mdsflow.inputs.pair_columns import asks_for_pairs, find_pair_columns
 from mdsflow.inputs.pairlist import read_pairs
 from mdsflow.inputs.parsing import objects_of_condensed
 from mdsflow.inputs.phylip import declared_size, read_phylip
+from mdsflow.inputs.rater_rows import read_unnamed_rater_rows
 from mdsflow.inputs.shapes import Content, Square, Table
 from mdsflow.inputs.sparse import read_npz
 from mdsflow.inputs.stack_arrays import stack_of_array
-from mdsflow.inputs.stack_grids import read_with_rater_column, read_without_rater_column
+from mdsflow.inputs.stack_grids import may_be_rater_rows, read_with_rater_column, read_without_rater_column
 from mdsflow.inputs.table import picked_from, read_table
 from mdsflow.inputs.table_layout import raw_table_of
 
@@ -46,10 +48,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _NPY_BYTES_PER_VALUE = 32  # four copies in double precision, while it is checked and condensed
-
-_IDENTITIES = (70, 100)  # fastANI reports none much below 80%
-_NAMES_ANI = re.compile(r"(?<![a-z])(fast|sk|py)?a[na]i(?![a-z])|\.matrix$", re.IGNORECASE)
-_GENOME_FILE = re.compile(r"\.(fna|fa|fas|fasta)(\.gz)?$", re.IGNORECASE)
 
 
 def read_file(settings: Input, known: KnownLabels = NOTHING_KNOWN) -> Content:
@@ -61,6 +59,8 @@ def read_file(settings: Input, known: KnownLabels = NOTHING_KNOWN) -> Content:
         return _read_parquet(settings, known)
     if suffix in _READERS:
         return _READERS[suffix](settings)
+    if suffix in plink.SUFFIXES and plink.id_file_of(settings.path).exists():  # mothur's `.dist` has none
+        return plink.read_plink(grid_of(settings), settings)
     if suffix in workbook.SUFFIXES:
         return read_grid(grid_of(settings), settings, known)
     return _read_text(opener_of(settings.path), settings, known)
@@ -98,24 +98,28 @@ def read_grid(grid: Grid, settings: Input, known: KnownLabels = NOTHING_KNOWN) -
     if stack := read_with_rater_column(grid, settings):
         return stack
     try:
-        return _read_square(grid, settings)
+        square = _read_square(grid, settings)
     except InputError:
         if stack := read_without_rater_column(grid, settings):
             return stack
         raise
+    if may_be_rater_rows(square, settings):
+        with suppress(InputError):
+            return read_unnamed_rater_rows(grid, settings) or square
+    return square
 
 
 def _read_square(grid: Grid, settings: Input) -> Square:
     """Read cells as a list of pairs or as a matrix."""
-    is_declared_pairs = settings.kind == "pairs" or bool(settings.columns)
+    is_declared_pairs = asks_for_pairs(settings)
     if settings.labels is None and not is_declared_pairs:  # `labels` describes a plain matrix
         n = declared_size(grid)
         if n is not None:
-            return _as_identities(read_phylip(grid, n), settings.path)
+            return as_identities(read_phylip(grid, n), settings.path)
     if settings.labels is None or is_declared_pairs:
         columns = find_pair_columns(grid, settings)
         if columns is not None:
-            return _as_identities(read_pairs(grid, columns, declared=is_declared_pairs), settings.path)
+            return as_identities(read_pairs(grid, columns, declared=is_declared_pairs), settings.path)
     try:
         square = read_matrix(grid.rows(), settings)
         require_labels(square.labels)
@@ -145,44 +149,8 @@ def _read_text(opener: Opener, settings: Input, known: KnownLabels = NOTHING_KNO
     return read_grid(TextGrid(lines, settings.decimal), settings, known)
 
 
-def _as_identities(square: Square, path: Path) -> Square:
-    """Mark percentages of identity between genomes, which fastANI writes just as others write distances."""
-    is_named = _NAMES_ANI.search(path.name) or all(_GENOME_FILE.search(label) for label in square.labels)
-    least, greatest = _IDENTITIES
-    if (is_named or square.sign_of_similarities) and not (square.values > greatest).any():
-        values = square.values[square.values > 0]  # skani writes 0 where it finds no alignment
-        if values.size and values.min() >= least:
-            sign = square.sign_of_similarities or f"all are from {least} to {greatest}, as percentages of identity are"
-            return square._replace(sign_of_similarities=sign, greatest=greatest)
-    return square
-
-
 def _read_biom(settings: Input) -> Table:
     return picked_from(read_biom(opener_of(settings.path)), settings)
-
-
-def _read_plink(settings: Input) -> Content:
-    """Read a matrix whose labels are in an id file beside it. mothur's `.dist` has no such file."""
-    id_file = settings.path.with_name(settings.path.name.removesuffix(".gz") + ".id")
-    if not id_file.exists():
-        return _read_text(opener_of(settings.path), settings)
-    labels = _plink_labels(id_file, settings.encoding)
-    square = read_matrix(grid_of(settings).rows(), replace(settings, labels="none"))
-    if len(labels) != len(square.labels):
-        raise InputError(
-            f"{id_file.name} names {len(labels)} objects, but the matrix has {len(square.labels)}. Is one cut short?"
-        )
-    return Square(square.values, labels, layout="PLINK matrix")
-
-
-def _plink_labels(id_file: Path, encoding: str | None) -> tuple[str, ...]:
-    """Return the individuals' ids, with their families' in front if they recur. Some files have no families."""
-    lines = lines_of(opener_of(id_file), encoding)
-    ids = [line.split()[:2] for line in lines() if line.strip() and not line.startswith("#")]
-    individuals = tuple(parts[-1] for parts in ids)
-    if has_duplicates(individuals):
-        return tuple("_".join(parts) for parts in ids)
-    return individuals
 
 
 def _read_qza(settings: Input) -> Content:
@@ -200,23 +168,22 @@ def _read_parquet(settings: Input, known: KnownLabels) -> Content:
     frame = parquet.read_parquet(settings.path)
     if asks_for_table(settings):
         return read_frame_table(frame, settings, known)
-    is_declared_pairs = settings.kind == "pairs" or bool(settings.columns)
-    if not is_declared_pairs and (square := square_of_frame(frame)):
+    if not asks_for_pairs(settings) and (square := square_of_frame(frame)) and not may_be_rater_rows(square, settings):
         return square
     grid = grid_of_frame(frame)
     if stack := read_with_rater_column(grid, settings):
         return stack
     rows, columns = frame.shape
     if rows > columns + 1 and find_pair_columns(grid, settings) is None:
-        raise SettingNeededError(f"not square: {rows} rows have {columns} values each. {TABLE_HINT}", GUESS_TABLE)
+        if stack := read_without_rater_column(grid, settings):
+            return stack
+        raise not_square(rows, columns)
     return read_grid(grid, settings)
 
 
 def _read_npy(settings: Input) -> Content:
-    try:
+    with decoding("a whole NumPy array of numbers", "Pickled objects are never read."):
         values = np.lib.format.open_memmap(settings.path, mode="r")
-    except (ValueError, TypeError, SyntaxError, OverflowError) as error:
-        raise InputError(f"not a whole NumPy array of numbers ({error}). Pickled objects are never read.") from None
     if values.dtype.kind not in "fiub" or values.ndim not in (1, 2, 3):
         raise InputError(
             f"the array is {values.dtype} in {values.ndim} dimensions; real numbers in one to three are needed."
@@ -233,7 +200,7 @@ def _read_npy(settings: Input) -> Content:
     if asks_for_table(settings):
         return picked_from(Table(np.array(values, float), numbered(rows), numbered(columns)), settings)
     if rows != columns:
-        raise SettingNeededError(f"not square: {rows} rows have {columns} values each. {TABLE_HINT}", GUESS_TABLE)
+        raise not_square(rows, columns)
     return Square(values, numbered(rows))
 
 
@@ -244,10 +211,7 @@ _TEXT_READERS: dict[str, Callable[[Lines], Square]] = {  # by how the first two 
 }
 _READERS: dict[str, Callable[[Input], Content]] = {
     ".biom": _read_biom,
-    ".dist": _read_plink,
     ".h5ad": read_h5ad,
-    ".mdist": _read_plink,
-    ".mibs": _read_plink,
     ".npy": _read_npy,
     ".npz": read_npz,
     ".qza": _read_qza,

@@ -8,7 +8,7 @@ import numpy as np
 from mdsflow.core.errors import InputError
 from mdsflow.core.limits import require_objects
 from mdsflow.inputs.cells import parse_number
-from mdsflow.inputs.grid import Grid, Record, as_typed
+from mdsflow.inputs.grid import Grid, SheetGrid, as_typed
 from mdsflow.inputs.labels import numbered
 from mdsflow.inputs.raw_table import RawTable
 from mdsflow.inputs.shapes import Square
@@ -41,7 +41,7 @@ def raw_table_of_frame(frame: "pd.DataFrame") -> RawTable:
     has_index = not has_default_labels(frame.index)
     has_header = not has_default_labels(frame.columns)
     first = 1 if has_index else 0
-    names = [str(name) for name in frame.columns] if has_header else [str(count + 1) for count in range(frame.shape[1])]
+    names = [str(name) for name in frame.columns] if has_header else list(numbered(frame.shape[1]))
     kinds = [dtype.kind for dtype in frame.dtypes]
 
     def read_text(columns: Sequence[int]) -> dict[int, list[str]]:
@@ -89,26 +89,15 @@ def grid_of_frame(frame: "pd.DataFrame") -> Grid:
     """Return a DataFrame's header, if it has one, and its rows. An index of whole numbers is left out."""
     if frame.index.dtype.kind not in "iu":
         frame = frame.reset_index(allow_duplicates=True)
-    return _FrameGrid(frame)
 
-
-class _FrameGrid(Grid):
-    """A DataFrame's cells, which become text only as they are asked for."""
-
-    def __init__(self, frame: "pd.DataFrame") -> None:
-        self._frame = frame
-        super().__init__("point")
-
-    def _all_records(self) -> Iterator[Record]:
-        for line, row in enumerate(self._typed_rows(), 1):
-            yield line, [as_typed(cell) for cell in row]
-
-    def _typed_rows(self) -> Iterator[list[object]]:
-        if not has_default_labels(self._frame.columns):
-            yield list(self._frame.columns)
-        for start in range(0, len(self._frame), _FEWEST_BLOCK_ROWS):
-            block = self._frame.iloc[start : start + _FEWEST_BLOCK_ROWS]
+    def rows() -> Iterator[list[object]]:
+        if not has_default_labels(frame.columns):
+            yield list(frame.columns)
+        for start in range(0, len(frame), _FEWEST_BLOCK_ROWS):  # so that cells become text only as they are asked for
+            block = frame.iloc[start : start + _FEWEST_BLOCK_ROWS]
             yield from block.astype(object).where(block.notna(), "").to_numpy().tolist()
+
+    return SheetGrid(rows, "point")
 
 
 def categories_of(frame: "pd.DataFrame") -> tuple[str, ...]:

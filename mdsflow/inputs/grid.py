@@ -1,7 +1,7 @@
 """A text file or a sheet as rows of cells, before anything is known of its layout."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
 from mdsflow.core import limits
@@ -71,12 +71,13 @@ class Grid(ABC):
 class SheetGrid(Grid):
     """Cells that are already apart, and typed: a workbook's or a DataFrame's."""
 
-    def __init__(self, rows: Sequence[Sequence[object]], decimal: str) -> None:
+    def __init__(self, rows: Callable[[], Iterable[Sequence[object]]], decimal: str) -> None:
+        """Each call of `rows` starts again at the top."""
         self._rows = rows
         super().__init__(decimal)
 
     def _all_records(self) -> Iterator[Record]:
-        for line, row in enumerate(self._rows, 1):
+        for line, row in enumerate(self._rows(), 1):
             yield line, [as_typed(cell) for cell in row]
 
 

@@ -50,3 +50,8 @@ class CombineNeededError(InputError):
 
 GUESS_TABLE = Guess("kind", "table", "told from the file")
 TABLE_HINT = "If it is a table of objects by variables, name a `distance`, such as `braycurtis` or `euclidean`."
+
+
+def not_square(rows: int, columns: int) -> SettingNeededError:
+    """Return the refusal of an array that is no matrix, and may be a table."""
+    return SettingNeededError(f"not square: {rows:,} rows have {columns:,} values each. {TABLE_HINT}", GUESS_TABLE)

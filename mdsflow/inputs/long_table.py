@@ -9,8 +9,8 @@ from mdsflow.config.settings import Input
 from mdsflow.core.errors import InputError, listed, quoted
 from mdsflow.core.limits import require_memory
 from mdsflow.core.types import Array
+from mdsflow.distances.transforms import takes_abundances
 from mdsflow.inputs import headings
-from mdsflow.inputs.abundances import takes_abundances
 from mdsflow.inputs.column_selector import Selector
 from mdsflow.inputs.guesses import Guess, SettingNeededError
 from mdsflow.inputs.labels import near_spellings, one_spelling

@@ -7,8 +7,8 @@ import numpy as np
 from mdsflow.core.condensed import pair_count
 from mdsflow.core.errors import InputError
 from mdsflow.core.limits import require_objects
+from mdsflow.inputs.cells import numbers_of
 from mdsflow.inputs.files import Lines
-from mdsflow.inputs.nexus import numbers_of
 from mdsflow.inputs.shapes import Square
 
 _COMMENT = re.compile(r"\[[^\]]*\]")  # row numbers and standard errors are written as comments

@@ -92,11 +92,7 @@ def read_metadata(settings: Metadata, labels: Sequence[str], data: Input | None 
 
 def covariates_of(frame: "pd.DataFrame", labels: Sequence[str], color: str | None, strata: str | None) -> Covariates:
     """Join a DataFrame by its index. Columns that are not numeric there are categories."""
-    cells = frame.astype(object).where(frame.notna(), "")
-    columns = {}
-    for name in frame.columns:
-        declared = "" if frame[name].dtype.kind in "fiu" else "categorical"
-        columns[str(name)] = MetadataColumn([str(cell) for cell in cells[name]], declared)
+    columns = columns_of_frame(frame.reset_index(drop=True))
     row_labels = [str(label) for label in frame.index]
     return _join(labels, columns, row_labels, Metadata(color=color, strata=strata), {})
 

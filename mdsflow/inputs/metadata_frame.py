@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from mdsflow.core.errors import InputError, located, quoted
 from mdsflow.core.types import Covariates
+from mdsflow.inputs.frames import has_default_labels
 from mdsflow.inputs.labels import numbered
 from mdsflow.inputs.metadata import covariates_of
 
@@ -26,9 +27,7 @@ def join_frame(
 
 def _labelled(frame: "pd.DataFrame", labels: Sequence[str]) -> "pd.DataFrame":
     """Return metadata indexed by label. pandas' default index holds positions, which must not be taken for labels."""
-    import pandas as pd
-
-    if not (isinstance(frame.index, pd.RangeIndex) and frame.index.equals(pd.RangeIndex(len(frame)))):
+    if not has_default_labels(frame.index):
         return frame
     if set(labels) == set(map(str, frame.index)):
         return frame

@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 
-from mdsflow.core.errors import InputError, quoted
+from mdsflow.core.errors import InputError
 from mdsflow.core.limits import require_objects
-from mdsflow.inputs.cells import parse_number
+from mdsflow.inputs.cells import numbers_of
 from mdsflow.inputs.files import Lines
 from mdsflow.inputs.shapes import Square
 
@@ -42,14 +42,6 @@ def read_nexus(lines: Lines) -> Square:
     for row, ((_, cells), span) in enumerate(zip(rows, spans, strict=True)):
         values[row, span.start : span.stop] = numbers_of(cells, labels[row], ("?", options.get("missing", "?")))
     return Square(values, tuple(labels), layout="NEXUS matrix")
-
-
-def numbers_of(cells: list[str], label: str, missing: tuple[str, ...]) -> list[float | None]:
-    """Return the numbers in an object's row, or refuse its first word."""
-    numbers = [np.nan if cell.lower() in missing else parse_number(cell, None) for cell in cells]
-    if None in numbers:
-        raise InputError(f"row {quoted([label])}: {quoted([cells[numbers.index(None)]])} is not a number.")
-    return numbers
 
 
 def _commands(text: str) -> dict[tuple[str, str], list[str]]:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from mdsflow.config.settings import Input
 from mdsflow.core.errors import quoted
+from mdsflow.distances.transforms import takes_abundances
 from mdsflow.inputs import headings
-from mdsflow.inputs.abundances import takes_abundances
 from mdsflow.inputs.guesses import Guess, SettingNeededError
 from mdsflow.inputs.raw_table import RawTable
 from mdsflow.inputs.table_labels import is_mostly_distinct

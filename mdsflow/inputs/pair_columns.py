@@ -43,6 +43,11 @@ class PairColumns(NamedTuple):
     seems_similarity: bool = False
 
 
+def asks_for_pairs(settings: Input) -> bool:
+    """Tell whether the settings say that data which are no table are a list of pairs."""
+    return settings.kind == "pairs" or bool(settings.columns)
+
+
 def find_pair_columns(
     grid: Grid, settings: Input, *, item_for: Callable[[int], str] | None = None, opens_with_labels: bool = False
 ) -> PairColumns | None:

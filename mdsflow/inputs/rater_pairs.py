@@ -13,7 +13,7 @@ from mdsflow.core.types import Array
 from mdsflow.inputs import headings
 from mdsflow.inputs.column_selector import Selector
 from mdsflow.inputs.grid import Grid, GridPart, Record
-from mdsflow.inputs.pair_columns import PairColumns, find_pair_columns
+from mdsflow.inputs.pair_columns import PairColumns, asks_for_pairs, find_pair_columns
 from mdsflow.inputs.pairlist import Pairs, collect_pairs, require_plain_list, square_of_pairs
 from mdsflow.inputs.rater_column import RaterColumn, columns_about_raters, rated_records, with_columns
 from mdsflow.inputs.shapes import Stack
@@ -85,7 +85,7 @@ def read_rated_pairs(grid: Grid, found: RaterColumn, columns: PairColumns, setti
     raters = np.array(places)
     if not is_asked_for and not _has_shared_pair(pairs, raters):
         return None
-    require_plain_list(pairs, declared=settings.kind == "pairs" or bool(settings.columns))
+    require_plain_list(pairs, declared=asks_for_pairs(settings))
     require_room(len(place_of), len(pairs.labels))
 
     order = np.argsort(raters, kind="stable")

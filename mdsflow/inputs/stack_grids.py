@@ -2,16 +2,19 @@
 
 from itertools import groupby, islice
 
+import numpy as np
+
 from mdsflow.config.settings import Input
 from mdsflow.core.errors import InputError
 from mdsflow.inputs.blocks import read_blocks
 from mdsflow.inputs.column_selector import Selector
 from mdsflow.inputs.grid import Grid, Record
+from mdsflow.inputs.pair_headings import pairs_in
 from mdsflow.inputs.rater_column import RaterColumn, by_rater, find_rater_column, rated_records
 from mdsflow.inputs.rater_matrices import find_label_column, holds_matrices, read_rated_matrices
 from mdsflow.inputs.rater_pairs import find_rated_pair_columns, read_rated_pairs
 from mdsflow.inputs.rater_rows import read_rater_rows, read_unnamed_rater_rows
-from mdsflow.inputs.shapes import Stack
+from mdsflow.inputs.shapes import Square, Stack
 
 _CELLS_SEARCHED = 200_000  # at the top, for the layout
 _RATERS_FOLLOWED = 3
@@ -74,3 +77,13 @@ def _heads_rows(grid: Grid, found: RaterColumn) -> bool:
 def read_without_rater_column(grid: Grid, settings: Input) -> Stack | None:
     """Return the raters' matrices of a grid that is neither one matrix nor one list of pairs, if it has any."""
     return read_unnamed_rater_rows(grid, settings) or read_blocks(grid, settings)
+
+
+def may_be_rater_rows(square: Square, settings: Input) -> bool:
+    """Tell whether a square that is no matrix of pairs may be one only because there are as many raters as pairs."""
+    if settings.symmetrize or not square.columns or np.unique(square.values.diagonal()).size == 1:
+        return False
+    if not pairs_in(dict(enumerate(square.columns))):
+        return False
+    is_greater = square.values > square.values.T
+    return bool(np.triu(is_greater).any() and np.tril(is_greater).any())

@@ -11,8 +11,9 @@ import numpy as np
 from mdsflow.config.settings import Input
 from mdsflow.core.errors import InputError, listed, quoted
 from mdsflow.core.types import Array
+from mdsflow.distances.transforms import takes_abundances
 from mdsflow.inputs import headings, table_labels
-from mdsflow.inputs.abundances import find_suspects, likeliest_data, takes_abundances
+from mdsflow.inputs.abundances import find_suspects, likeliest_data
 from mdsflow.inputs.cells import BLANKS, MISSING
 from mdsflow.inputs.column_selector import Selector
 from mdsflow.inputs.guesses import Guess, SettingNeededError

@@ -4,6 +4,7 @@ import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
@@ -30,7 +31,7 @@ def sheet_grid(path: Path, sheet: str | None, decimal: str | None) -> Grid:
     with _opened(path) as book:
         found = _find_sheet(book, sheet, path)
         rows = [] if found is None else _rows_of(found, path)
-    return SheetGrid(rows, decimal or "point")
+    return SheetGrid(partial(iter, rows), decimal or "point")
 
 
 def sheet_grids(path: Path, decimal: str | None) -> dict[str, Grid]:
@@ -38,7 +39,7 @@ def sheet_grids(path: Path, decimal: str | None) -> dict[str, Grid]:
     with _opened(path) as book:
         sheets = (_load_sheet(book, name, path) for name in _visible_sheets(book))
         rows = {sheet.name: _rows_of(sheet, path) for sheet in sheets if sheet.height}
-    return {name: SheetGrid(cells, decimal or "point") for name, cells in rows.items()}
+    return {name: SheetGrid(partial(iter, cells), decimal or "point") for name, cells in rows.items()}
 
 
 @contextmanager
@@ -102,19 +103,19 @@ def _find_sheet(book: "CalamineWorkbook", sheet: str | None, path: Path) -> "Cal
     return filled[0] if filled else None
 
 
-def _refuse_error_cells(rows: list[list[Any]], sheet: str) -> None:
+def _refuse_error_cells(rows: list[list[object]], sheet: str) -> None:
     from python_calamine import CellError
 
     for line, row in enumerate(rows, 1):
         if CellError in map(type, row):
-            column = list(map(type, row)).index(CellError)
+            column, cell = next((column, cell) for column, cell in enumerate(row) if isinstance(cell, CellError))
             raise InputError(
                 f"sheet {quoted([sheet])}, cell {_column_letters(column + 1)}{line} holds the error "
-                f"{row[column].value}. Correct it, or empty the cell."
+                f"{cell.value}. Correct it, or empty the cell."
             )
 
 
-def _fill_merged_cells(rows: list[list[Any]], ranges: list[ods.CellRange]) -> None:
+def _fill_merged_cells(rows: list[list[object]], ranges: list[ods.CellRange]) -> None:
     """Give each cell of a merged range the value that it shows. A title, which is alone in its row, stays one cell."""
     for (top, left), (bottom, right) in ranges:
         if top >= len(rows) or left >= len(rows[top]):
