@@ -348,7 +348,7 @@ def test_a_run_stores_what_the_functions_give():
         ([None] * 36, "every object lacks"),
         (["k", *[None] * 35], "only one object"),
         (["k", "l", "l", *[None] * 33], "has no test"),
-        (["k", "l", *["m"] * 34], "a level with one object"),
+        (["k", "l", *["m"] * 34], "leaves out the levels with one object"),
         ([f"k{place % 33}" for place in range(36)], "at most 30 in pairs"),
     ],
 )
@@ -376,3 +376,23 @@ def test_a_large_run_is_tested_on_a_sample_and_says_so(monkeypatch):
 def test_tests_need_metadata():
     with pytest.raises(mdsflow.InputError, match="needs metadata"):
         require_testable(None, ["a"], "terms")
+
+
+def test_a_level_with_one_object_is_no_sign_of_unequal_dispersion():
+    delta = labelled(pdist(np.random.default_rng(0).normal(size=(21, 20))))
+    design = pd.DataFrame({"group": ["lone", *"ab" * 10]}, delta.index)
+    found = mdsflow.dispersion(delta, design, "group")
+    pd.testing.assert_series_equal(found, mdsflow.dispersion(delta.iloc[1:, 1:], design[1:], "group"))
+    assert found["p"] > 0.05
+    assert 'leaves out the levels with one object: "lone"' in found.attrs["remarks"][0]
+    assert np.isnan(mdsflow.dispersion(delta, design.replace("b", "a"), "group")["p"])
+
+
+def test_many_pairs_get_enough_permutations_to_be_significant():
+    codes = np.repeat(np.arange(11), 12)
+    delta = labelled(pdist(np.random.default_rng(0).normal(size=(codes.size, 2)) + 20 * codes[:, None]))
+    design = pd.DataFrame({"group": codes.astype(str)}, delta.index)
+    table = mdsflow.pairwise_permanova(delta, design, "group")
+    assert (table["p"].min(), table["p_holm"].min()) == pytest.approx((1 / 2000, 55 / 2000))
+    assert "1,999 permutations" in table.attrs["remarks"][0]
+    assert mdsflow.pairwise_permanova(delta, design, "group", permutations=99)["p"].min() == 0.01

@@ -4,7 +4,7 @@ from functools import cache
 
 STORE_FORMAT = 1  # raise it, and migrate, when the layout of a store or of a result changes
 SOLVER = 2  # raise it when a fit's numbers change, so that old checkpoints are not mixed in
-ANALYSIS = 2  # raise it when the same fits would give another Dataset
+ANALYSIS = 3  # raise it when the same fits would give another Dataset
 
 
 @cache

@@ -7,6 +7,7 @@ from mdsflow.core.errors import listed
 from mdsflow.core.records import TermRow
 from mdsflow.core.wording import p_value
 from mdsflow.results.tables import tests_summary, tests_tables
+from mdsflow.stats.permutations import permutations_for_pairs
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -105,10 +106,17 @@ def tests_sentences(result: "xr.Dataset") -> list[str]:
             each = [f"{row['term']} ({statistic} = {row[statistic]:.2f}, p = {p_value(row['p'])})" for row in rows]
             sentences.append(f"{opening} for {listed(each)}.")
     if "pairwise" in frames and frames["pairwise"]["term"].duplicated().any():
-        sentences.append("Pairs of groups were compared by PERMANOVA, with p adjusted by Holm's method.")
+        sentences.append(_pairs_sentence(frames["pairwise"], tests["permutations"]))
     if "simper" in frames:
         sentences.append("SIMPER gave each variable's part in the Bray-Curtis dissimilarity between two groups.")
     return sentences
+
+
+def _pairs_sentence(pairwise: "pd.DataFrame", asked: int) -> str:
+    draws = {term: permutations_for_pairs(asked, len(pairs)) for term, pairs in pairwise.groupby("term", sort=False)}
+    raised = [f"{count:,} permutations for {term}" for term, count in draws.items() if count != asked]
+    test = f"PERMANOVA ({listed(raised)})" if raised else "PERMANOVA"
+    return f"Pairs of groups were compared by {test}, with p adjusted by Holm's method."
 
 
 def _finding(row: TermRow) -> str:

@@ -1,8 +1,9 @@
 """Comparing groups: from metadata and a source of pairs to the tests' tables, with remarks on what was not tested."""
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 
 import numpy as np
@@ -17,11 +18,10 @@ from mdsflow.stats.anosim import anosim
 from mdsflow.stats.design import Term
 from mdsflow.stats.dispersion import dispersion
 from mdsflow.stats.permanova import Partition, pairwise_permanova, permanova
-from mdsflow.stats.permutations import Permutations, holm, is_between_strata
+from mdsflow.stats.permutations import SIGNIFICANCE, Permutations, holm, is_between_strata, permutations_for_pairs
 from mdsflow.stats.simper import simper
 
 _SQUARE_COPIES = 6  # square arrays alive at once, in ranking and in the eigendecomposition
-_LEVEL = 0.05  # the customary level of significance
 
 
 @dataclass
@@ -121,30 +121,38 @@ class Comparison:
     def pairwise(self, delta: Array, name: str) -> pd.DataFrame:
         """Return the PERMANOVA of each two levels of a category."""
         levels, codes = self.levels(name)
-        tests = pairwise_permanova(delta, codes, self.plan)
+        draws = permutations_for_pairs(self.permutations, math.comb(len(levels), 2))
+        tests = pairwise_permanova(delta, codes, self.plan._replace(draws=draws))
         rows = [(levels[test.first], levels[test.second], test.objects, test.r2, test.f, test.p) for test in tests]
         table = pd.DataFrame(rows, columns=["first", "second", "objects", "r2", "F", "p"])
         count = int(table["p"].count())
-        if count > 1 and count / (self.permutations + 1) > _LEVEL:
+        if count > 1 and count / (draws + 1) > SIGNIFICANCE:
             self.remarks.append(
-                f"With {self.permutations:,} permutations, none of the {count:,} pairs of levels of {quoted([name])} "
-                f"can reach an adjusted p of {_LEVEL}. That takes at least {round(count / _LEVEL) - 1:,} permutations."
+                f"With {draws:,} permutations, none of the {count:,} pairs of levels of {quoted([name])} "
+                f"can reach an adjusted p of {SIGNIFICANCE}. That takes at least {round(count / SIGNIFICANCE) - 1:,}."
+            )
+        elif draws != self.permutations:
+            self.remarks.append(
+                f"Each pair of levels of {quoted([name])} has {draws:,} permutations, so that an adjusted p can "
+                f"reach {SIGNIFICANCE}."
             )
         return table.assign(p_holm=holm(table["p"].to_numpy()))
 
     def dispersion(self, delta: Array, name: str) -> tuple[dict[str, float], pd.DataFrame]:
         """Return the test for equal dispersion, and each level's mean distance to its median."""
         levels, codes = self.levels(name)
-        test = dispersion(delta, codes, self.plan)
         sizes = np.bincount(codes)
-        if sizes.max() <= 2:
-            self.remarks.append(f"No level of {quoted([name])} has three objects, so its dispersion has no test.")
-        elif sizes.min() == 1:
+        if sizes.min() == 1 and sizes.max() > 2:
+            # A lone object lies on its own median, and that 0 would be taken for a difference in spread.
             single = [level for level, size in zip(levels, sizes, strict=True) if size == 1]
             self.remarks.append(
-                f"In the dispersion test of {quoted([name])}, a level with one object has a spread of 0: "
-                f"{quoted(single, 3)}."
+                f"The dispersion test of {quoted([name])} leaves out the levels with one object: {quoted(single, 3)}."
             )
+            kept = np.flatnonzero(sizes[codes] > 1)
+            return replace(self, objects=self.objects[kept]).dispersion(delta[np.ix_(kept, kept)], name)
+        test = dispersion(delta, codes, self.plan)
+        if sizes.max() <= 2:
+            self.remarks.append(f"No level of {quoted([name])} has three objects, so its dispersion has no test.")
         means = np.bincount(codes, test.distances) / sizes
         spread = pd.DataFrame({"level": levels, "objects": sizes, "mean_distance": means})
         return {"df": test.df, "residual_df": test.residual_df, "F": test.f, "p": test.p}, spread
@@ -194,7 +202,9 @@ class Comparison:
 
     def _remark_between_strata(self, name: str, is_tested: bool) -> None:
         constant = f"{quoted([name])} is constant within each {quoted([self.covariates.strata])}"
-        if is_tested:
+        if name == self.covariates.strata:
+            self.remarks.append(f"{quoted([name])} names the `strata`, within which objects are permuted: it has no p.")
+        elif is_tested:
             self.remarks.append(f"{constant}, so its p comes from permuting whole strata.")
         else:
             self.remarks.append(f"{constant}, and no variation between strata is left to test it against: it has no p.")

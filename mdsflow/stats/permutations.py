@@ -1,5 +1,6 @@
 """Permutations for tests of significance, free or restricted by strata."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -8,6 +9,8 @@ import numpy as np
 from mdsflow.core.types import Array
 
 PERMUTATIONS = 999  # vegan's default
+SIGNIFICANCE = 0.05  # the customary level
+_MOST_FOR_PAIRS = 9999  # enough for the 435 pairs that a run may compare
 _BATCH_VALUES = 1 << 21  # permuted values held at a time: 16 MB
 _TIE_TOLERANCE = 1e-8  # statistics this close differ only by rounding
 _NO_SQUARES = 1e-12  # a smaller share of the total sum of squares is rounding error
@@ -83,6 +86,18 @@ def holm(p: Array) -> Array:
     adjusted = np.full(p.size, np.nan)
     adjusted[order] = np.minimum(np.maximum.accumulate(p[order] * np.arange(tests, 0, -1)), 1)
     return adjusted
+
+
+def permutations_for_pairs(asked: int, pairs: int) -> int:
+    """Return how often to permute each of so many pairs, so that an adjusted p can be significant.
+
+    Fewer than the usual number are a quick look, and stay as they are.
+    """
+    needed = round(pairs / SIGNIFICANCE)  # arrangements, with the observed one
+    if asked < PERMUTATIONS or needed <= asked + 1:
+        return asked
+    in_thousands = 1000 * math.ceil(needed / 1000) - 1
+    return max(asked, min(in_thousands, _MOST_FOR_PAIRS))
 
 
 def p_values(statistics: Array) -> Array:
