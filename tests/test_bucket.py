@@ -5,6 +5,7 @@ import json
 import math
 import os
 import pickle
+import shlex
 import shutil
 import signal
 import subprocess
@@ -356,3 +357,10 @@ def test_without_the_extra(cli, url, monkeypatch):
     monkeypatch.setitem(sys.modules, "botocore", None)
     done = cli("runs", "--store", url)
     assert (done.status, "mdsflow[s3]" in done.err) == (2, True)
+
+
+def test_a_run_says_how_to_read_its_report_outside_the_bucket(cli, matrix, url):
+    done = cli("run", "m.csv", "--store", url, "--dimensions", "2", "--starts", "2", "--no-select")
+    command = shlex.split(done.out.partition("To read it here: mdsflow ")[2])
+    assert cli(*command).status == 0
+    assert "<html" in Path(command[-1]).read_text("utf-8")

@@ -1,5 +1,7 @@
 """A field worker's one sheet, from the first command to the test."""
 
+import re
+import shlex
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +9,7 @@ import pytest
 from openpyxl import Workbook
 
 import mdsflow
+from mdsflow.cli.flag_hints import flag_hints
 
 SPECIES = [f"Carabus {name}" for name in ("auratus", "nitens", "glabratus", "violaceus", "hortensis", "arvensis")]
 READING = ["--distance", "braycurtis", "--columns", "Carabus auratus..Carabus arvensis"]
@@ -48,3 +51,36 @@ def test_numbered_blocks_are_tested_as_groups_and_the_total_is_no_variable(cli, 
     result = mdsflow.open_run("beetles")
     assert result.permanova_df.to_numpy().tolist() == [3, 2, 6, 11]
     assert "Total" not in result["variable"]
+
+
+def test_a_refusal_gives_the_flag_that_lifts_it(cli, sheet):
+    refused = cli("run", sheet, "--distance", "braycurtis")
+    flag = shlex.split(refused.err.partition("As a flag, `columns` is: ")[2])
+    assert cli("plan", sheet, "--distance", "braycurtis", *flag).status == 0
+    Path("e.yaml").write_text(f"input: {{path: {sheet}, distance: braycurtis}}")
+    assert "As a flag" not in cli("run", "e.yaml").err
+
+
+def test_flags_are_given_for_lists_and_switches():
+    hints = flag_hints('Set `exclude: [P1, "a b"]`, `diagonal: false`, `model: ratio` or `sheet: [`.')
+    assert [hint.partition("is: ")[2] for hint in hints] == ["--exclude P1 --exclude 'a b'", "--no-diagonal"]
+
+
+def test_a_shortened_or_misspelt_word_gets_a_suggestion(cli, sheet):
+    assert "Did you mean `braycurtis`?" in cli("run", sheet, "--distance", "bray").err
+    assert "Did you mean `Block`?" in cli("run", sheet, *READING, "--color", "blk").err
+
+
+def test_the_output_is_plain_about_strata_and_stars(cli, sheet):
+    done = cli("run", sheet, *READING, *QUICKLY, "--strata", "Block", "--terms", "Block + Treatment")
+    assert '"Block" names the `strata`' in done.out
+    assert "A star marks" in cli("runs").err
+
+
+def test_an_export_in_one_dimension_has_the_plane_too(cli, sheet):
+    flags = "--dimensions 1-2 --figure-dimensions 1 --starts 2 --resamples 0 --export out"
+    done = cli("run", sheet, *READING, *flags.split())
+    assert "NMDS in 2 dimensions" in Path("out/map_2d.svg").read_text("utf-8")
+    assert "To export" not in done.out
+    total, extra = re.search(r"Running (\d+)", done.err)[1], re.search(r"and (\d+) extra", done.out)[1]
+    assert int(total) == int(extra) + 4

@@ -114,7 +114,7 @@ def export_names(definition: RunDefinition) -> list[str]:
         *(f"{name}.csv" for name in tables),
         *(f"{name}.{kind}" for name in figures for kind in FORMATS),
         *(_TEST_FILES if definition.group_tests else []),
-        *(_FURTHER_MAPS if max(definition.sweep.dimensions) > 2 else []),
+        *(_FURTHER_MAPS if len(definition.sweep.dimensions) > 1 or max(definition.sweep.dimensions) > 2 else []),
         *("ordination.txt", "methods.txt", "report.html", "summary.json"),
     ]
 

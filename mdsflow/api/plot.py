@@ -34,7 +34,7 @@ def plot(
         A result, or one run of a batch.
     figure
         One of `map`, `scree`, `evidence`, `held_out`, `shepard` and `object_stress`. Above 2 dimensions
-        there are also `map_axes`, with every pair of axes, and `map_2d`, the best fit in 2.
+        there is also `map_axes`, with every pair of axes. Beside a map that is not in 2, `map_2d` is the best fit in 2.
         A stack has `rater_stress`, and under `indscal` also `rater_weights`.
     ellipses
         Short for an `outline` of `ellipse`, or of `none`.

@@ -84,6 +84,7 @@ class RunCommand:
     def __init__(self, source: str | Path, overrides: Mapping[str, object]) -> None:
         self._experiment = experiment_of(source, overrides)
         self.is_batch = len(self._experiment.requests) > 1
+        self.exports = self._experiment.resources.export is not None
 
     def carry_out(
         self,

@@ -40,7 +40,7 @@ def status_of(arguments: list[str]) -> int:
         error.show()
         return error.exit_code
     except MdsflowError as error:
-        click.echo(f"Error: {error}", err=True)
+        click.echo("\n".join([f"Error: {error}", *_hints(error, arguments)]), err=True)
         return error.exit_status
     except OSError as error:
         click.echo(f"Error: {error}", err=True)
@@ -51,6 +51,16 @@ def status_of(arguments: list[str]) -> int:
     except (click.Abort, KeyboardInterrupt):
         click.echo(f"Interrupted. {_RESUME}" if fits else "Interrupted.", err=True)
         return _INTERRUPTED
+
+
+def _hints(error: MdsflowError, arguments: list[str]) -> list[str]:
+    """Return flags for the settings that an error names, if the command reads data with no YAML file."""
+    from mdsflow.cli.flag_hints import flag_hints
+    from mdsflow.config.document import is_yaml
+
+    reads_data = arguments[:1] in (["run"], ["plan"], ["init"])
+    has_yaml = any(map(is_yaml, arguments))
+    return flag_hints(str(error)) if reads_data and not has_yaml else []
 
 
 def main() -> None:

@@ -43,7 +43,7 @@ def run(sources: tuple[str, ...], shard: str | None, keep_going: bool, as_json: 
     from mdsflow.api.run import RunCommand
 
     command = RunCommand(sources[0], _overrides(sources, arguments))
-    printer = _Printer(as_json=as_json, batch=command.is_batch)
+    printer = _Printer(as_json=as_json, batch=command.is_batch, exports=command.exports)
     return printer.close(command.carry_out(printer, keep_going=keep_going, shard=_shard(shard)))
 
 
@@ -57,7 +57,7 @@ def repeat(run: str, store: Location, into: Location | None, as_json: bool, **ar
     """Run a stored run again from its snapshot, perhaps with more starts, other tests or another figure."""
     from mdsflow.api.repeat import repeat
 
-    printer = _Printer(as_json=as_json, batch=False)
+    printer = _Printer(as_json=as_json, batch=False, exports="export" in given(arguments))
     return printer.close(repeat(run, store, given(arguments | {"store": into}), printer))
 
 
@@ -121,10 +121,16 @@ def _shard(typed: str | None) -> tuple[int, int] | None:
 class _Printer(Progress):
     """Prints what becomes of each run. With JSON on stdout, the text goes to stderr."""
 
-    def __init__(self, *, as_json: bool, batch: bool) -> None:
+    def __init__(self, *, as_json: bool, batch: bool, exports: bool) -> None:
         super().__init__()
         self._as_json = as_json
         self._batch = batch
+        self._exports = exports
+        self._all_fits = 0  # with those of the choice and the regions
+
+    def begin(self, fits: int, seconds: float) -> None:
+        super().begin(fits, seconds)
+        self._all_fits += fits
 
     def finished(self, outcome: Outcome) -> None:
         record = outcome.record
@@ -134,12 +140,20 @@ class _Printer(Progress):
         if record is None:
             say(f"{outcome.name}: {counts}. When all shards are done, run without --shard to gather them.")
             return
+        if self._exports:  # so the advice to do that is followed already
+            record = record.copy()
+            record["advice"] = [step for step in record["advice"] if step.get("command") != "export" or step["flag"]]
         if not self._batch:
+            if self._all_fits > outcome.computed:
+                counts += f", and {self._all_fits - outcome.computed:,} extra to judge the maps"
             self._show(f"\n{answer(record, outcome.store, click.get_current_context().obj)}\n")
             if tests := record.get("tests"):
                 self._show(f"{tests_text(tests)}\n")
             self._show(f"Run {outcome.id}: {counts}\nResult: {outcome.result}")
             self._show(report_line(outcome.report, outcome.id, outcome.store))
+            if outcome.report and outcome.report.startswith("s3://"):
+                copy = ["mdsflow", "report", outcome.id, "--store", outcome.store, "--output", f"{outcome.id}.html"]
+                self._show(f"To read it here: {shlex.join(copy)}")
         if record["recommended_dimensions"] == 0:
             why = record["reason"] if self._batch else f"{headline(0, record['verdict'])}."  # else it is shown above
             say(f"Warning: {outcome.name}: {why}")

@@ -50,6 +50,8 @@ def runs(store: Location, as_json: bool) -> None:
         answered = row["recommended_dimensions"], row["verdict"]
         lines.append([row["id"], _names_of(row), minute, row["objects"], row["distance"], row["model"], *answered])
     click.echo(table(header, lines))
+    if any(row["names"] for row in rows):
+        say("A star marks the run that a name stands for.")
 
 
 @click.command("table")

@@ -49,8 +49,12 @@ def listed(items: Iterable[object]) -> str:
 def suggestion(typed: str, valid: Iterable[str]) -> str:
     """Return a sentence with the nearest valid spelling, or else with the choices. They may be a user's text."""
     valid = [_printable(choice) for choice in valid]
-    if nearest := get_close_matches(typed[:_LONGEST_TEXT].lower(), valid, n=1):
-        return f"Did you mean `{nearest[0]}`?"
+    typed = typed[:_LONGEST_TEXT].lower()
+    by_lower_case = {choice.lower(): choice for choice in valid}
+    nearest = get_close_matches(typed, by_lower_case, n=1)
+    nearest = nearest or [choice for choice in by_lower_case if typed and choice.startswith(typed)]
+    if len(nearest) == 1:
+        return f"Did you mean `{by_lower_case[nearest[0]]}`?"
     others = f" and {len(valid) - _MOST_CHOICES:,} more" if len(valid) > _MOST_CHOICES else ""
     return f"Choose from: {', '.join(valid[:_MOST_CHOICES])}{others}."
 

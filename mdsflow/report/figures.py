@@ -105,8 +105,8 @@ def figure_names(result: "xr.Dataset", t: int) -> list[str]:
     maps = ["map"]
     if t > 2:
         maps.append("map_axes")
-        if 2 in result["dimensions"]:
-            maps.append("map_2d")
+    if t != 2 and 2 in result["dimensions"]:
+        maps.append("map_2d")
     of_raters = ["rater_stress"] if is_stack(result) else []
     if is_indscal(result) and t > 1:
         of_raters.append("rater_weights")
@@ -120,8 +120,10 @@ def figure_of(result: "xr.Dataset", name: str, settings: FigureSettings, width: 
     """
     t = shown_dimensions(result, settings)
     names = figure_names(result, t)
-    if name in MAP_FIGURES and name not in names:
-        raise InputError(f"{quoted([name])} goes with a map in 3 or more `dimensions`, and `map_2d` needs a fit in 2.")
+    if name == "map_axes" and name not in names:
+        raise InputError(f"{quoted([name])} goes with a map in 3 or more `dimensions`.")
+    if name == "map_2d" and name not in names:
+        raise InputError(f"{quoted([name])} goes with a map in 1 or in 3 or more `dimensions`, and needs a fit in 2.")
     if name == "rater_weights" and name not in names:
         raise InputError(f"{quoted([name])} needs `combine: indscal`, and a map in 2 or more `dimensions`.")
     if name not in names:
