@@ -189,7 +189,8 @@ def test_the_saved_files_are_the_map_on_the_screen(visit, report, width, tmp_pat
 def test_the_settings_that_the_page_shows_make_its_map_again(visit, cli, folder, figure, choices, width):
     plain = (folder / "run.yaml").read_text()
     (folder / "first.yaml").write_text(f"{plain}figure: {figure}\n")
-    page = visit(cli("run", folder / "first.yaml", "--json").json["report"], width)
+    store = "--store", "my maps"  # a new one, since a report's command holds for the folder where the report was built
+    page = visit(cli("run", folder / "first.yaml", *store, "--json").json["report"], width)
     choose(page, **choices)
     if "outline" in choices:
         press(page, "zoomIn")
@@ -197,7 +198,7 @@ def test_the_settings_that_the_page_shows_make_its_map_again(visit, cli, folder,
     shown = on_screen(page)
 
     (folder / "again.yaml").write_text(plain + page.text_content("#figure-yaml"))
-    assert cli("run", folder / "again.yaml", "--export", "from_yaml", "--json").json["fits_computed"] == 0
+    assert cli("run", folder / "again.yaml", *store, "--export", "from_yaml", "--json").json["fits_computed"] == 0
     command = shlex.split(page.text_content("#figure-command"))
     assert cli(*command[1:], "--output", "from_flags").status == 0
     assert Path("from_yaml/map.png").read_bytes() == Path("from_flags/map.png").read_bytes()
