@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from mdsflow.core.errors import InputError, MdsflowError
     from mdsflow.estimator import MDS as MDS
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "InputError",
     "MdsflowError",
