@@ -52,7 +52,10 @@ def setting_row(setting, flag):
 
 
 def variables_page():
-    lines = [f"<!-- {NOTICE} -->\n# Variables of a result\n", "[store.md](store.md) lists the attributes."]
+    lines = [
+        f"<!-- {NOTICE} -->\n# Variables of a result\n",
+        "[The store](store.md#attributes-of-a-result) lists the attributes.",
+    ]
     groups = {
         "Always": variables.FITS,
         "Where the starts competed on a sample": variables.FULL,
@@ -61,7 +64,7 @@ def variables_page():
         "With the choice of dimensionality": variables.CHOICE,
         "With metadata, or a table of counts": variables.EXPLANATION,
         "With tests of groups": variables.GROUP_TESTS,
-        "From a table": variables.INPUT,
+        "The input, where it is needed again": variables.INPUT,
     }
     for title, group in groups.items():
         lines += [f"\n## {title}\n", "| Name | Over | Meaning |", "|---|---|---|"]
@@ -72,7 +75,7 @@ def variables_page():
 def functions_page():
     lines = [
         f"<!-- {NOTICE} -->\n# Functions\n",
-        "All are in `mdsflow`. [python.md](python.md) shows them at work. The examples run from the project's folder.",
+        "All are in `mdsflow`. [Python](python.md) shows them at work. The examples run from the project's folder.",
     ]
     for function in FUNCTIONS:
         lines += function_section(function)

@@ -50,10 +50,18 @@ def test_the_reference_is_current():
         assert (PROJECT / name).read_text("utf-8") == write()
 
 
+def anchors_in(page):
+    """Return the names that GitHub gives a page's headings."""
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 def test_links_lead_somewhere():
-    for page in PAGES:
-        for target in re.findall(r"\]\(([^)#]+)", page.read_text("utf-8")):
-            assert (page.parent / target).exists(), (page.name, target)
+    for page in [*PAGES, PROJECT / "CHANGELOG.md"]:
+        for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            target = page.parent / file if file else page
+            assert target.exists(), (page.name, file)
+            assert not anchor or anchor in anchors_in(target), (page.name, file, anchor)
 
 
 def test_with_no_cache_to_write_a_run_compiles_and_gives_the_same_bits(tmp_path):
