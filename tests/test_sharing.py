@@ -27,6 +27,17 @@ def test_help_lists_each_flag_once_under_its_group(cli):
     assert sorted(listed) == sorted(f"--{name.replace('_', '-')}" for name in flags_of(*WITH_FLAGS))
 
 
+def test_tables_of_runs_name_no_folder_above_the_working_one(cli, examples, tmp_path):
+    Path("other.csv").write_bytes(Path("configs/data/survey_sites.csv").read_bytes())
+    metadata = "--metadata", "other.csv", "--metadata", "configs/data/survey_sites.csv"
+    assert cli("run", "configs/survey.yaml", *QUICK, *metadata, "--no-reports", "--store", "results").status == 0
+    tables = [path.read_text("utf-8") for path in Path("results/batches").glob("*/[rs]*.csv")]
+    assert len(tables) == 2
+    for table in *tables, cli("table").out:
+        assert '"configs/data/survey.csv","other.csv"' in table
+        assert tmp_path.name not in table
+
+
 def test_pages_name_no_folder_above_the_working_one(cli, examples, tmp_path):
     assert cli("run", "configs/survey.yaml", *QUICK, "--seed", "1", "--seed", "2").status == 0
     assert cli("report", "survey-seed1", "--store", "configs/results", "-o", "passed_on.html").status == 0

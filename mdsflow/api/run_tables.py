@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from mdsflow.config.naming import INPUT_PATH, cell_of, varying
+from mdsflow.config.naming import INPUT_PATH, cell_of, is_path, varying
+from mdsflow.core.paths import shareable
 from mdsflow.core.records import RunRecord, row_of
 from mdsflow.store.latest import NamedRun
 
@@ -56,5 +57,8 @@ def rows_as_csv(rows: Iterable[Mapping[str, object]], columns: Sequence[str] | N
 
 
 def _settings_rows(runs: Sequence[NamedRun]) -> list[dict[str, object]]:
+    """Return each run's settings for a file that may be passed on, with paths as a page gives them."""
     columns = settings_columns(runs)
+    for key in filter(is_path, columns):
+        columns[key] = [shareable(str(path)) if path else path for path in columns[key]]
     return [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
