@@ -136,3 +136,14 @@ def test_a_run_keeps_its_target_when_the_file_is_gone(cli, visit):
     assert cli("export", repeated, "out", "--target", "none").status == 0
     assert not Path("out/target_places.csv").exists()
     assert "Turned to" not in Path("out/map.svg").read_text()
+
+
+def test_labels_keep_off_the_targets_squares():
+    angles = np.linspace(0, 2 * np.pi, 8, endpoint=False)
+    ring = pd.DataFrame(np.c_[np.cos(angles), np.sin(angles)], [f"point {k}" for k in range(8)])
+    result = mdsflow.sweep(pd.DataFrame(squareform(pdist(ring)), ring.index, ring.index), 2, 1, model="ratio")
+    drawing = Drawing.of(mdsflow.plot(result, target=ring + np.outer([1, -1] * 4, [0.08, 0])))
+    labels = drawing.points("names")
+    assert len(labels) == 8
+    apart = np.abs(labels[:, None] - drawing.points("target_places"))
+    assert not (apart < [20, 8]).all(axis=2).any()

@@ -49,10 +49,12 @@ def place_labels(
     """Place the labels of one panel's rows in turn. Among more than `most_objects`, only highlighted ones are named.
 
     Return, for each that found room, the offset of its centre from its point, and that of the end of its line.
+    Labels keep off arrows and a target's squares where they can.
     """
     frame = np.array(viewport.size)
     pixels = viewport.pixels(np.array([row["at"][0] for row in rows])[:, axes])
-    in_view = np.flatnonzero(((pixels >= 0) & (pixels <= frame)).all(axis=1)).tolist()
+    is_target = np.array([row["kind"] == "target" for row in rows])
+    in_view = np.flatnonzero(((pixels >= 0) & (pixels <= frame)).all(axis=1) & ~is_target).tolist()
     objects = [index for index in in_view if rows[index]["kind"] == "object"]
     found = [index for index in objects if rows[index]["label"] in highlight][:MOST_LABELS]
     # An arrow, a species or a ring is no use unnamed, so its label may stand further off, or cover points.
@@ -62,7 +64,7 @@ def place_labels(
         optional = [index for index in objects if index not in found]
 
     point_boxes = np.hstack([pixels, np.full_like(pixels, _POINT_RADIUS)])
-    shaft_boxes = _shaft_boxes(rows, axes, viewport)
+    avoided_boxes = np.vstack([_shaft_boxes(rows, axes, viewport), point_boxes[is_target]])
     label_boxes = np.empty((0, 4))
     offsets = {}
     for index in [*needed, *optional]:
@@ -75,11 +77,12 @@ def place_labels(
 
         allowed = ~_overlaps(centres, half_size, label_boxes).any(axis=1)
         allowed &= ((centres >= half_size) & (centres <= frame - half_size)).all(axis=1)
-        points_covered = _overlaps(centres, half_size, np.delete(point_boxes, index, axis=0)).sum(axis=1)
+        is_other_point = ~is_target & (np.arange(len(rows)) != index)
+        points_covered = _overlaps(centres, half_size, point_boxes[is_other_point]).sum(axis=1)
         if index not in needed:
             allowed &= points_covered == 0
         if allowed.any():
-            cost = points_covered + _overlaps(centres, half_size, shaft_boxes).any(axis=1) + _FAR_COST * gaps
+            cost = points_covered + _overlaps(centres, half_size, avoided_boxes).any(axis=1) + _FAR_COST * gaps
             best = np.where(allowed, cost, np.inf).argmin()
             label_boxes = np.vstack([label_boxes, [*centres[best], *half_size]])
             line_end = corners[best] if gaps[best] > near else np.zeros(2)

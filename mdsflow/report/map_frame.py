@@ -53,15 +53,7 @@ def framed_map(content: MapContent) -> Spec:
         if param["name"] in changes:
             param["value"] = changes[param["name"]]
 
-    named = [row for row in rows if "label" in row]
-    for row in named:
-        row["offsets"] = [None] * len(panel_axes)
-    most_objects = MOST_LABELS // len(panel_axes) if settings.labels else 0
-    for panel, axes in enumerate(panel_axes):
-        own = [row for row in named if content.every_pair or row.get("panel", panel) == panel]
-        for index, offset in place_labels(own, axes, viewport, set(settings.highlight), most_objects).items():
-            own[index]["offsets"][panel] = offset
-
+    _add_label_offsets(rows, content, viewport)
     frame = frame_of(spec)
     *layers, labels = frame["layer"]
     has_lines = bool(content.steps) or content.outline != "none" or settings.regions
@@ -82,6 +74,17 @@ def panel_columns(content: MapContent) -> int:
     panels = len(content.panel_axes)
     usual = panels if panels <= 3 else math.ceil(math.sqrt(panels))
     return min(content.settings.panel_columns or usual, panels)
+
+
+def _add_label_offsets(rows: list[Spec], content: MapContent, viewport: Viewport) -> None:
+    """Give each row whose label finds room its `offsets`, with one for each panel."""
+    settings, panel_axes = content.settings, content.panel_axes
+    marks = [row for row in rows if row["kind"] != "step"]
+    most_objects = MOST_LABELS // len(panel_axes) if settings.labels else 0
+    for panel, axes in enumerate(panel_axes):
+        own = [row for row in marks if content.every_pair or row.get("panel", panel) == panel]
+        for index, offset in place_labels(own, axes, viewport, set(settings.highlight), most_objects).items():
+            own[index].setdefault("offsets", [None] * len(panel_axes))[panel] = offset
 
 
 def _limits(points: Array, panel_axes: list[tuple[int, int]], is_line: bool) -> tuple[float, float, float, float]:

@@ -205,13 +205,14 @@ class MapView {
   // Vega-Lite cannot ask for Vega's label layout, so it is added to the compiled figure.
   withLabelLayout(compiled) {
     const panel = compiled.marks.find((mark) => mark.name === "cell") ?? compiled;
+    const avoided = ["points_marks", "target_places_marks"].filter((name) => panel.marks.some((mark) => mark.name === name));
     const layout = {
       type: "label",
       size: [this.size.width, this.size.height],
       anchor: this.isLine ? LABEL_SIDES.slice(0, 2) : LABEL_SIDES,
       offset: [LABEL_GAP],
       sort: { field: "datum.priority" },
-      avoidMarks: !this.isLine && this.objects.length <= MOST_AVOIDED_POINTS ? ["points_marks"] : [],
+      avoidMarks: !this.isLine && this.objects.length <= MOST_AVOIDED_POINTS ? avoided : [],
     };
     // An arrow or a ring is no use unnamed. If its label finds no room, it stands on the side towards the middle.
     const x = "scale('x', datum.datum.x)";
