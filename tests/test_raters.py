@@ -148,3 +148,9 @@ def test_the_export_and_the_page_of_a_stack(named, tmp_path, visit):
     assert page.locator("#rater_weights_3 svg").is_visible()
     assert not page.locator("#rater_weights_2 svg").is_visible()
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE
+
+
+def test_a_surveys_raters_are_named_by_its_ids_and_not_its_times():
+    ratings = pd.DataFrame([[1, 2, 4], [2, 3, 4]], columns=["tea_milk", "tea_ale", "milk_ale"])
+    survey = pd.DataFrame({"StartDate": ["2026-03-01 10:00", "2026-03-01 10:07"], "ResponseId": ["R_1a", "R_2b"]})
+    assert mdsflow.read(survey.join(ratings), combine="indscal")["rater"].values.tolist() == ["R_1a", "R_2b"]

@@ -102,6 +102,7 @@ def test_init_writes_a_file_that_runs(cli):
         assert cli("init", name).status == 0
         starter = Path(name).with_suffix(".yaml")
         assert "\ncombine: mean" in starter.read_text()
+        assert "# kind: similarities" in starter.read_text()
         assert "3 raters' dissimilarities between 8 objects" in cli("plan", starter).err
 
 

@@ -18,6 +18,7 @@ from mdsflow.inputs.loading import DataFile, read_data
 from mdsflow.store.disk import write_file
 
 _TRANSFORM_EXAMPLE = "  # transform: [proportions]   # or sqrt, log1p, presence, wisconsin, standardize"
+_SIMILARITIES_EXAMPLE = "  # kind: similarities   # if large values mean alike; `greatest` is then the top of the scale"
 _COMBINE = "combine: mean      # or indscal, which weighs the axes for each rater"
 _METADATA_EXAMPLE = "# metadata: {path: sites.csv, color: treatment}   # variables about the objects, joined by label"
 _OTHER_SETTINGS = """
@@ -71,6 +72,8 @@ def starter_text(settings: Input, folder: Path) -> tuple[str, str]:
     lines = [f"# {' '.join(understood.split())}", "input:", *_input_lines(settings, guesses, folder)]
     if is_table and not settings.transform:
         lines.append(_TRANSFORM_EXAMPLE)
+    if data.parsed.kind == "dissimilarities" and not settings.kind:
+        lines.append(_SIMILARITIES_EXAMPLE)
     if data.parsed.raters:
         lines.append(combine)
     lines.append(_metadata_example(data))

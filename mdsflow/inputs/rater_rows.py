@@ -40,7 +40,7 @@ def read_rater_rows(grid: Grid, found: RaterColumn, settings: Input) -> Stack | 
 
 
 def read_unnamed_rater_rows(grid: Grid, settings: Input) -> Stack | None:
-    """Read such rows with no heading that says "rater". The first other column names them, if its cells differ."""
+    """Read such rows with no heading that says "rater". Another column names them, if its cells differ."""
     headers = [(line, cells) for line, cells in grid.head if sum(map(bool, cells)) >= _FEWEST_COLUMNS]
     if not headers:
         return None
@@ -51,7 +51,7 @@ def read_unnamed_rater_rows(grid: Grid, settings: Input) -> Stack | None:
     if not pairs or not (settings.is_stack or _leave_no_doubt(pairs, names)):
         return None
     n = len(labels_of(pairs))
-    column = next((column for column in range(len(names)) if column not in pairs), None)
+    column = _naming_column(names, pairs)
     raters = []
     rows: list[Array] = []
     for line, cells in grid.records():
@@ -64,6 +64,13 @@ def read_unnamed_rater_rows(grid: Grid, settings: Input) -> Stack | None:
     if "" in raters or has_duplicates(raters):
         return _stack(numbered(len(rows)), rows, names, pairs, None)
     return _stack(tuple(raters), rows, names, pairs, column)
+
+
+def _naming_column(names: Sequence[str], pairs: dict[int, Pair]) -> int | None:
+    """Return a column of ids, or else the first that is no pair. A survey tool writes times before its ids."""
+    others = [column for column in range(len(names)) if column not in pairs]
+    of_ids = [column for column in others if not names[column] or headings.says(names[column], headings.IDENTIFIERS)]
+    return next(iter(of_ids or others), None)
 
 
 def _leave_no_doubt(pairs: dict[int, Pair], names: Sequence[str]) -> bool:

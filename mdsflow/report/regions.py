@@ -128,10 +128,11 @@ def regions_sentences(result: "xr.Dataset", t: int) -> list[str]:
     spread = "covariance" if unit == "rater" else "mean squared error"
     if unit == "rater" and result.attrs["model"] == "ordinal" and not is_indscal(result):
         spread += f" (divided by {ORDINAL_EXCESS}, as calibrated for ordinal maps of a mean)"
+    shapes = {1: "intervals", 2: "ellipses"}.get(t, "ellipsoids")
     return [
         f"For each object's 95% region, the {counted(units, unit)} were drawn with replacement "
         f"{result.attrs['resamples']:,} times. Each draw was {fit}.",
-        f"The regions are ellipsoids from the {spread} of the aligned places, at the 95% point of Hotelling's T² "
+        f"The regions are {shapes} from the {spread} of the aligned places, at the 95% point of Hotelling's T² "
         f"with {freedom:.0f} effective degrees of freedom.",
     ]
 
