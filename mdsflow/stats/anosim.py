@@ -6,6 +6,7 @@ import numpy as np
 
 from mdsflow.core.condensed import condense, expand, pair_count
 from mdsflow.core.types import Array
+from mdsflow.stats.pair_ranks import mid_ranks
 from mdsflow.stats.permutations import Permutations, is_between_strata, p_values, permuted_objects
 from mdsflow.stats.permuted_sums import block_sums, within_group_sums
 
@@ -21,7 +22,7 @@ def anosim(delta: Array, codes: Array, plan: Permutations) -> Anosim:
     """Test whether the square `delta` ranks lower within groups. There are several, and one has two objects."""
     n = codes.size
     pairs = pair_count(n)
-    ranks = expand(_centred_ranks(condense(delta)), n)
+    ranks = expand(mid_ranks(condense(delta)), n)
     sizes = np.bincount(codes)
     ones = np.ones(sizes.size)
 
@@ -42,9 +43,3 @@ def anosim(delta: Array, codes: Array, plan: Permutations) -> Anosim:
     # The centred ranks sum to 0, so those between groups sum to minus those within.
     r = (-rank_sum / (pairs - within) - rank_sum / within) / (pairs / 2)
     return Anosim(float(r[0]), np.nan if is_untestable else float(p_values(r)))
-
-
-def _centred_ranks(values: Array) -> Array:
-    """Return ranks less their mean. Tied values share the mean of their ranks."""
-    _, place, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return np.asarray((np.cumsum(counts) - (counts + values.size) / 2)[place])

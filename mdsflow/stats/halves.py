@@ -27,7 +27,7 @@ LEAST_OBJECTS = 6  # fewer leave next to nothing once each object's remoteness i
 _SPREAD_JITTER = 0.1  # variables within about 10% in spread change partners from split to split
 _CLOSED_VARIANCE = 0.01  # of the totals, as a share of what independent variables would give them
 _FARTHEST = 10.0  # median distances; an outlier beyond would swamp the rest, and a cap of 5 let uneven noise through
-TRIAL_SPLITS = 5  # of which all but one must leave objects enough
+_TRIAL_SPLITS = 5  # of which all but one must leave objects enough
 
 
 class SplitTable(NamedTuple):
@@ -84,7 +84,16 @@ def split_table_of(source: PairSource) -> SplitTable | None:
     order = np.argsort(-spread, kind="stable")
     values = cells.values[:, varying[order]]
     table = SplitTable(values, varying[order], spread[order], cells.measure, _common_total(values), cells.needs_total)
-    return table if dominance(table) < DOMINANT_CORRELATION and _splits_succeed(table) else None
+    if dominance(table) >= DOMINANT_CORRELATION:
+        return None
+    sample = shuffling_sample(table, SPLIT_OBJECTS, seed=0)
+    return table if splits_succeed(lambda rng: split(sample, rng)) else None
+
+
+def splits_succeed(split: Callable[[np.random.Generator], Halves | None]) -> bool:
+    """Tell whether halves can place the objects. Those of very sparse data leave nearly all without a place."""
+    rng = np.random.default_rng(0)
+    return sum(split(rng) is None for _ in range(_TRIAL_SPLITS)) <= 1
 
 
 def dominance(table: SplitTable) -> float:
@@ -147,13 +156,6 @@ def dissimilarities_of(table: SplitTable) -> Dissimilarities | None:
         return None
     pairs, (delta,) = found
     return Dissimilarities(delta, ("",) * pairs.objects)
-
-
-def _splits_succeed(table: SplitTable) -> bool:
-    """Tell whether halves can place the objects. In a very sparse table they leave nearly all empty."""
-    rng = np.random.default_rng(0)
-    sample = shuffling_sample(table, SPLIT_OBJECTS, seed=0)
-    return sum(split(sample, rng) is None for _ in range(TRIAL_SPLITS)) <= 1
 
 
 def _common_total(values: Array) -> float | None:

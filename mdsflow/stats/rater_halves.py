@@ -7,7 +7,7 @@ import numpy as np
 
 from mdsflow.core.types import Array, Dissimilarities
 from mdsflow.distances.stacks import StackSource, mean_of_raters
-from mdsflow.stats.halves import LEAST_OBJECTS, SPLIT_OBJECTS, TRIAL_SPLITS, Halves
+from mdsflow.stats.halves import LEAST_OBJECTS, SPLIT_OBJECTS, Halves, splits_succeed
 from mdsflow.stats.pair_ranks import pairs_of, sum_by_object
 from mdsflow.stats.sampling import Stream, random_numbers
 
@@ -20,23 +20,18 @@ def can_split(source: StackSource) -> bool:
     """Tell whether a stack is judged by halves of its raters. If not, its mean is judged as a matrix."""
     if source.weighted or len(source.labels) < LEAST_OBJECTS:  # halves would pass over the pairs' weights
         return False
-    sample = standardised(sampled(source, SPLIT_OBJECTS, random_numbers(0, Stream.TABLE_SAMPLE)))
-    if len(sample.raters) < LEAST_RATERS:
-        return False
-    rng = np.random.default_rng(0)
-    return sum(split(sample, rng) is None for _ in range(TRIAL_SPLITS)) <= 1
+    sample = standardised_sample(source, SPLIT_OBJECTS, random_numbers(0, Stream.TABLE_SAMPLE))
+    return len(sample.raters) >= LEAST_RATERS and splits_succeed(lambda rng: split(sample, rng))
 
 
-def sampled(source: StackSource, most: int, rng: np.random.Generator) -> StackSource:
-    n = len(source.labels)
-    return source if n <= most else source.subset(rng.choice(n, most, replace=False))
+def standardised_sample(source: StackSource, most: int, rng: np.random.Generator) -> StackSource:
+    """Return the raters on at most so many objects, each with a mean of 0 and a variance of 1.
 
-
-def standardised(source: StackSource) -> StackSource:
-    """Give each rater's values a mean of 0 and a variance of 1, so that it matters little how they use the scale.
-
-    A rater whose values are all equal says nothing, and is left out.
+    It then matters little how they use the scale. A rater whose values are all equal says nothing, and is left out.
     """
+    n = len(source.labels)
+    if n > most:
+        source = source.subset(rng.choice(n, most, replace=False))
     stack = np.where(source.all_pairs().known(), source.stack, np.nan)
     varying = np.flatnonzero(np.fmax.reduce(stack, axis=1) > np.fmin.reduce(stack, axis=1))
     stack = stack[varying]

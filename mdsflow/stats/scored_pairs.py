@@ -24,9 +24,11 @@ class ScoredPairs(NamedTuple):
     score: Array  # the normal score of that rank, standardised
 
 
-def scored_pairs(sample: Dissimilarities) -> ScoredPairs:
+def scored_pairs(sample: Dissimilarities, place: Array | None = None) -> ScoredPairs:
+    """Return the known pairs, or only those at some places of the condensed array."""
     n = len(sample.labels)
-    place = np.flatnonzero(sample.known())
+    if place is None:
+        place = np.flatnonzero(sample.known())
     weight = np.ones(place.size) if sample.weights is None else sample.weights[place] / sample.weights[place].mean()
     fraction, exponent = np.frexp(sample.delta[place])
     _, tie, counts = np.unique(np.ldexp(fraction.round(_TIE_DIGITS), exponent), return_inverse=True, return_counts=True)
@@ -36,6 +38,7 @@ def scored_pairs(sample: Dissimilarities) -> ScoredPairs:
 
 
 def standardised(values: Array, weight: Array) -> Array:
+    """Give values a weighted mean of 0 and a variance of 1. The weights have a mean of 1."""
     centred = values - np.mean(weight * values)
     return centred / (np.sqrt(np.mean(weight * centred**2)) or 1)
 

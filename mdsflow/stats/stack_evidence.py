@@ -19,13 +19,13 @@ def split_once(source: StackSource, most: int, item: int, seed: int, stop: Array
     leaves a map of a dozen objects less free to wander.
     """
     rng = random_numbers(seed, Stream.SPLIT, item)
-    sample = rater_halves.standardised(rater_halves.sampled(source, SPLIT_OBJECTS, rng))
+    sample = rater_halves.standardised_sample(source, SPLIT_OBJECTS, rng)
     return compare_halves(rater_halves.split(sample, rng), most, "spline", rng, stop)
 
 
 def tested_sample(source: StackSource, objects: int, seed: int) -> StackSource:
     """Return the standardised raters on the objects that every item of the test sees."""
-    return rater_halves.standardised(rater_halves.sampled(source, objects, random_numbers(seed, Stream.TABLE_SAMPLE)))
+    return rater_halves.standardised_sample(source, objects, random_numbers(seed, Stream.TABLE_SAMPLE))
 
 
 def permutation_test(sample: StackSource, t: int, item: int, seed: int, stop: Array) -> tuple[float, float]:
