@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from mdsflow.core.types import Array
-from mdsflow.report.theme import Spec
+from mdsflow.report.theme import Spec, calculated
 from mdsflow.results.variables import whole_map
 
 if TYPE_CHECKING:
@@ -93,7 +93,7 @@ def density_layer(density: Density) -> Spec:
             {"filter": in_view},
             {"calculate": "split(datum.boxes, ',')", "as": "texts"},
             {"flatten": ["texts"], "as": ["text"]},
-            *({"calculate": expression, "as": field} for field, expression in fields.items()),
+            *calculated(**fields),
         ],
         "mark": {
             "type": "rect",

@@ -10,7 +10,17 @@ import numpy as np
 
 from mdsflow.core.types import Array
 from mdsflow.report.text import shortened
-from mdsflow.report.theme import BLUE, VERMILION, Spec, chart, inline_data, parameters, quantitative, rounded
+from mdsflow.report.theme import (
+    BLUE,
+    VERMILION,
+    Spec,
+    calculated,
+    chart,
+    inline_data,
+    parameters,
+    quantitative,
+    rounded,
+)
 from mdsflow.results.stacks import is_stack
 from mdsflow.results.variables import labels_of
 
@@ -52,10 +62,7 @@ def shepard_figure(result: "xr.Dataset", views: Sequence[int]) -> Spec:
         height=320,
         data=data,
         params=parameters({"view": 0}),
-        transform=[
-            {"calculate": "datum.distances[view]", "as": "distance"},
-            {"calculate": "datum.disparities[view]", "as": "disparity"},
-        ],
+        transform=calculated(distance="datum.distances[view]", disparity="datum.disparities[view]"),
         encoding={"x": quantitative("delta", title, scale={"zero": False}, axis={"tickCount": 6})},
         layer=[dots, curve],
     )

@@ -1,7 +1,7 @@
 """The map's layers. They read the rows of `map_data`, and the fields and parameters that `maps` adds."""
 
 from mdsflow.report.outlines import FEWEST_IN_ELLIPSE
-from mdsflow.report.theme import GREY, INK, MAP_FONT_SIZE, POINT_EDGE, VERMILION, Spec
+from mdsflow.report.theme import GREY, INK, MAP_FONT_SIZE, POINT_EDGE, VERMILION, Spec, calculated
 
 MOST_LABELS = 120  # objects in view, shared among the panels; with more, only those that are highlighted are labelled
 SPECIES_COLOUR = "#6b3d1e"
@@ -10,6 +10,7 @@ _MOST_TEXTS = 200  # however many labels a search matches, so that typing stays 
 _FEW_POINTS = 150  # up to here points are large and nearly opaque
 _MANY_POINTS = 1500  # past here they are dots
 _FROM_START = {"x2": {"field": "x0"}, "y2": {"field": "y0"}}
+_ALONG_EDGE = {"x": {"field": "edgeX"}, "y": {"field": "edgeY"}, "order": {"field": "angle"}}
 _HEADING = {"expr": "atan2((datum.x - datum.x0) / xPerPixel, (datum.y - datum.y0) / yPerPixel) * 180 / PI"}
 
 
@@ -41,6 +42,29 @@ def outline_layers(color: Spec, radius: float) -> list[Spec]:
     return [_ellipse_layer(color, radius), hulls, spiders]
 
 
+def region_layer(color: Spec) -> Spec:
+    """Return the regions, of all objects or of the one that is `pointed` at. On two of more axes it is their shadow."""
+    across, up = "[panelAxes[datum.panel][0]]", "[panelAxes[datum.panel][1]]"
+    shape = "datum.region[view]"
+    return {
+        "name": "regions",
+        "transform": [
+            {"filter": f"datum.region && isArray({shape}) && (regions || datum.index == pointed)"},
+            *_ellipse_edge(shape + across + across, shape + across + up, shape + up + up, radius=1, corners=48),
+        ],
+        "mark": {
+            "type": "line",
+            "filled": True,
+            "fillOpacity": 0.13,
+            "stroke": GREY,
+            "strokeWidth": {"expr": "datum.index == pointed || isLine ? 1.6 : 0.5"},
+            "invalid": None,
+            "clip": True,
+        },
+        "encoding": {"color": color, "detail": {"field": "index"}, **_ALONG_EDGE},
+    }
+
+
 def path_layers(color: Spec, joins_means: bool) -> list[Spec]:
     """Return the steps of the paths, and a head halfway along each. A step between two colours is grey.
 
@@ -58,8 +82,7 @@ def path_layers(color: Spec, joins_means: bool) -> list[Spec]:
         "name": "step_heads",
         "transform": [
             only_steps,
-            {"calculate": "(datum.x + datum.x0) / 2", "as": "halfwayX"},
-            {"calculate": "(datum.y + datum.y0) / 2", "as": "halfwayY"},
+            *calculated(halfwayX="(datum.x + datum.x0) / 2", halfwayY="(datum.y + datum.y0) / 2"),
         ],
         "mark": _head(size=130 if joins_means else 70, invalid=None),
         "encoding": {"color": color, "x": {"field": "halfwayX"}, "y": {"field": "halfwayY"}},
@@ -162,36 +185,43 @@ def _ellipse_layer(color: Spec, radius: float) -> Spec:
     """Return an ellipse around each group's centroid, `radius` standard deviations out, as vegan's `ordiellipse`."""
     moments = [
         {"op": "count", "field": "x", "as": "n"},
-        {"op": "mean", "field": "x", "as": "meanX"},
-        {"op": "mean", "field": "y", "as": "meanY"},
+        {"op": "mean", "field": "x", "as": "x"},
+        {"op": "mean", "field": "y", "as": "y"},
         {"op": "mean", "field": "xy", "as": "meanXY"},
         {"op": "variance", "field": "x", "as": "varianceX"},
         {"op": "variance", "field": "y", "as": "varianceY"},
     ]
-    covariance = "(datum.meanXY - datum.meanX * datum.meanY) * datum.n / (datum.n - 1)"
-    # The Cholesky factor L of the covariance matrix maps the unit circle onto the ellipse.
-    cholesky = [
-        {"calculate": "sqrt(datum.varianceX)", "as": "L11"},
-        {"calculate": f"datum.L11 > 0 ? {covariance} / datum.L11 : 0", "as": "L21"},
-        {"calculate": "sqrt(max(datum.varianceY - pow(datum.L21, 2), 0))", "as": "L22"},
-    ]
-    cosine, sine = f"{radius} * cos(datum.angle)", f"{radius} * sin(datum.angle)"
+    covariance = "(datum.meanXY - datum.x * datum.y) * datum.n / (datum.n - 1)"
     return {
         "name": "ellipses",
         "transform": [
             _grouped_objects("ellipse"),
-            {"calculate": "datum.x * datum.y", "as": "xy"},
+            *calculated(xy="datum.x * datum.y"),
             {"aggregate": moments, "groupby": ["panel", "value"]},
             {"filter": f"datum.n >= {FEWEST_IN_ELLIPSE}"},
-            *cholesky,
-            {"calculate": "sequence(0, 2 * PI + 0.01, PI / 48)", "as": "angle"},
-            {"flatten": ["angle"]},
-            {"calculate": f"datum.meanX + datum.L11 * {cosine}", "as": "x"},
-            {"calculate": f"datum.meanY + datum.L21 * {cosine} + datum.L22 * {sine}", "as": "y"},
+            *_ellipse_edge("datum.varianceX", covariance, "datum.varianceY", radius, corners=96),
         ],
         "mark": {"type": "line", "strokeWidth": 1.3, "clip": True},
-        "encoding": {"color": color, "order": {"field": "angle"}},
+        "encoding": {"color": color, **_ALONG_EDGE},
     }
+
+
+def _ellipse_edge(variance_x: str, covariance: str, variance_y: str, radius: float, corners: int) -> list[Spec]:
+    """Return the transforms from a row at `x` and `y` to rows on an ellipse, `radius` standard deviations out."""
+    # The Cholesky factor L of the covariance matrix maps the unit circle onto the ellipse.
+    return [
+        *calculated(
+            L11=f"sqrt({variance_x})",
+            L21=f"datum.L11 > 0 ? {covariance} / datum.L11 : 0",
+            L22=f"sqrt(max({variance_y} - pow(datum.L21, 2), 0))",
+            angle=f"sequence(0, 2 * PI + 0.01, 2 * PI / {corners})",
+        ),
+        {"flatten": ["angle"]},
+        *calculated(
+            edgeX=f"datum.x + {radius} * datum.L11 * cos(datum.angle)",
+            edgeY=f"datum.y + {radius} * (datum.L21 * cos(datum.angle) + datum.L22 * sin(datum.angle))",
+        ),
+    ]
 
 
 def _head(**properties: object) -> Spec:

@@ -15,7 +15,7 @@ from mdsflow.report.map_content import MapContent
 from mdsflow.report.map_data import SIGNIFICANCE_LEVEL
 from mdsflow.report.outlines import ellipse_radius
 from mdsflow.report.text import wrapped
-from mdsflow.report.theme import GREY, GUIDE_FONT_SIZE, INK, Spec, chart, parameters, quantitative
+from mdsflow.report.theme import GREY, GUIDE_FONT_SIZE, INK, Spec, calculated, chart, parameters, quantitative
 
 _PIXELS_PER_TICK = 70
 _PANEL_TITLE_WIDTH = 200  # pixels
@@ -38,7 +38,7 @@ def map_figure(content: MapContent) -> Spec:
     objects_in_panel = int(np.bincount(content.panels).max())
     layers = [
         *([density_layer(content.density)] if content.density else []),
-        *([regions.region_layer(line_colour(colouring))] if "region" in rows[0] else []),
+        *([map_layers.region_layer(line_colour(colouring))] if "region" in rows[0] else []),
         *map_layers.outline_layers(line_colour(colouring), ellipse_radius(settings.coverage)),
         *(map_layers.path_layers(line_colour(colouring), content.joins_means) if content.steps else []),
         *(map_layers.target_layers() if "target_place" in content.result else []),
@@ -50,6 +50,7 @@ def map_figure(content: MapContent) -> Spec:
     ]
     panel = "parent.panel" if panel_count > 1 else "0"
     encoding = {"x": _across(size.format("width"), panel), "y": _up(size.format("height"), panel)}
+    region_extents = regions.region_extents(content.result, content.maps)
     spec = chart(
         0,
         0,
@@ -57,8 +58,7 @@ def map_figure(content: MapContent) -> Spec:
         data={"values": rows},
         params=[
             *parameters(_control_values(content) | _caption_values(content, rows)),
-            *parameters({"sampleSize": content.sample_size}),
-            *parameters({"regionExtents": regions.region_extents(content.result, content.maps)}),
+            *parameters({"sampleSize": content.sample_size, "regionExtents": region_extents}),
             *parameters(colouring.parameters | shaping.parameters),
             *_scale_parameters(size.format("width"), size.format("height")),
         ],
@@ -196,7 +196,7 @@ def _derived_fields(every_pair: bool) -> list[Spec]:
         {"filter": f"isArray(datum.at[view]) && {shown}[datum.kind]"},
         {"calculate": panels, "as": "panels"},
         {"flatten": ["panels"], "as": ["panel"]},
-        *({"calculate": expression, "as": field} for field, expression in fields.items()),
+        *calculated(**fields),
     ]
 
 

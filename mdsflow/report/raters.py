@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mdsflow.core.types import Array
-from mdsflow.report.captions import method_name
 from mdsflow.report.goodness_of_fit import bar_figure
 from mdsflow.report.label_placement import Viewport, label_layers, place_labels
 from mdsflow.report.text import shortened
@@ -16,6 +15,7 @@ from mdsflow.report.theme import (
     INK,
     MAP_FONT_SIZE,
     Spec,
+    calculated,
     chart,
     inline_data,
     parameters,
@@ -56,9 +56,9 @@ def rater_stress_figure(result: "xr.Dataset", views: Sequence[int]) -> Spec:
     """Return every rater's stress, worst first. The `view` parameter picks a dimensionality by index."""
     labels = labels_of(result, "rater")
     stresses = result["rater_stress"].sel(dimensions=list(views)).to_numpy()
+    tooltip = [{"field": "label", "title": "rater"}, quantitative("stress", format=".3f")]
     if len(labels) <= _MOST_BARS:
         across = quantitative("stress", "Stress", axis={"tickCount": 5})
-        tooltip = [{"field": "label", "title": "rater"}, quantitative("stress", format=".3f")]
         return bar_figure(labels, stresses, _MOST_BARS, across, tooltip)
 
     ranks = 1 + np.argsort(np.argsort(-stresses, axis=1, kind="stable"), axis=1)
@@ -67,15 +67,12 @@ def rater_stress_figure(result: "xr.Dataset", views: Sequence[int]) -> Spec:
         height=280,
         data=inline_data(label=labels, stresses=rounded(stresses.T), ranks=ranks.T.tolist()),
         params=parameters({"view": 0}),
-        transform=[
-            {"calculate": "datum.stresses[view]", "as": "stress"},
-            {"calculate": "datum.ranks[view]", "as": "rank"},
-        ],
+        transform=calculated(stress="datum.stresses[view]", rank="datum.ranks[view]"),
         mark={"type": "circle", "color": BLUE, "size": 24},
         encoding={
             "x": quantitative("rank", "Raters, worst first", scale={"nice": False}, axis={"tickCount": 5}),
             "y": quantitative("stress", "Stress"),
-            "tooltip": [{"field": "label", "title": "rater"}, quantitative("stress", format=".3f")],
+            "tooltip": tooltip,
         },
     )
 
@@ -85,7 +82,7 @@ def rater_weights_figure(result: "xr.Dataset", t: int, size: int | None = None) 
     weights = result["rater_weight"].sel(dimensions=t).to_numpy()[:, :t]
     labels = labels_of(result, "rater")
     pairs = [(min(axis, t - 2), min(axis + 1, t - 1)) for axis in range(0, t, 2)]
-    panels = [_panel(weights[:, pair], labels, _titles(result, pair), size or _PANEL) for pair in pairs]
+    panels = [_panel(weights[:, pair], labels, pair, size or _PANEL) for pair in pairs]
     for number, panel in enumerate(panels):
         for layer in panel["layer"]:
             if "name" in layer:
@@ -94,12 +91,9 @@ def rater_weights_figure(result: "xr.Dataset", t: int, size: int | None = None) 
     return {key: part for key, part in spec.items() if key not in ("width", "height")}
 
 
-def _titles(result: "xr.Dataset", axes: tuple[int, int]) -> list[str]:
-    return [f"Weight on {method_name(result)} {axis + 1}" for axis in axes]
-
-
-def _panel(weights: Array, labels: list[str], titles: list[str], size: int) -> Spec:
+def _panel(weights: Array, labels: list[str], axes: tuple[int, int], size: int) -> Spec:
     """Return the weights on two axes, on equal scales, and the line of equal weights."""
+    titles = [f"Weight on INDSCAL {axis + 1}" for axis in axes]
     margin = _MARGIN * max(float(np.ptp(weights)), _LEAST_SPAN)
     ends = [max(float(weights.min()) - margin, 0), float(weights.max()) + margin]
     is_few = len(labels) <= _MOST_NAMED

@@ -9,7 +9,7 @@ from mdsflow.core.evidence import FEW_OBJECTS
 from mdsflow.core.resampling import ORDINAL_EXCESS
 from mdsflow.core.types import Array
 from mdsflow.core.wording import counted
-from mdsflow.report.theme import GREY, Spec, rounded
+from mdsflow.report.theme import Spec, rounded
 from mdsflow.results.regions import covariances, least_sure, region_dimensions, region_radii, units_of, why_no_regions
 from mdsflow.results.stacks import is_indscal
 from mdsflow.stats.regions import squared_radius
@@ -49,7 +49,7 @@ def with_region_shapes(rows: list[Spec], result: "xr.Dataset", views: Sequence[i
 
 
 def region_extents(result: "xr.Dataset", maps: Sequence[Array]) -> list[list[list[float]]]:
-    """Return for each map the lowest and the highest coordinates that its regions reach. A line counts no lines."""
+    """Return for each map the lowest and the highest coordinates that its regions reach."""
     extents = []
     for points in maps:
         t = points.shape[1]
@@ -71,45 +71,6 @@ def region_note(result: "xr.Dataset", t: int) -> str:
     subject = "Bars" if t == 1 else "Shaded"
     outline = "the outline of " if t > 2 else ""
     return f"{subject}: {outline}each object's 95% region, from resampled {units_of(result)[1]}s"
-
-
-def region_layer(color: Spec) -> Spec:
-    """Return the regions, of all objects or of the one that is `pointed` at. On two of more axes it is their shadow."""
-    across, up = "panelAxes[datum.panel][0]", "panelAxes[datum.panel][1]"
-    # The Cholesky factor L of the two axes' part of S maps the unit circle onto the ellipse.
-    fields = {
-        "S": "datum.region[view]",
-        "L11": f"sqrt(datum.S[{across}][{across}])",
-        "L21": f"datum.L11 > 0 ? datum.S[{across}][{up}] / datum.L11 : 0",
-        "L22": f"sqrt(max(datum.S[{up}][{up}] - pow(datum.L21, 2), 0))",
-        "angle": "sequence(0, 2 * PI + 0.01, PI / 24)",
-    }
-    return {
-        "name": "regions",
-        "transform": [
-            {"filter": "datum.region && isArray(datum.region[view]) && (regions || datum.index == pointed)"},
-            *({"calculate": expression, "as": field} for field, expression in fields.items()),
-            {"flatten": ["angle"]},
-            {"calculate": "datum.x + datum.L11 * cos(datum.angle)", "as": "edgeX"},
-            {"calculate": "datum.y + datum.L21 * cos(datum.angle) + datum.L22 * sin(datum.angle)", "as": "edgeY"},
-        ],
-        "mark": {
-            "type": "line",
-            "filled": True,
-            "fillOpacity": 0.13,
-            "stroke": GREY,
-            "strokeWidth": {"expr": "datum.index == pointed || isLine ? 1.6 : 0.5"},
-            "invalid": None,
-            "clip": True,
-        },
-        "encoding": {
-            "x": {"field": "edgeX"},
-            "y": {"field": "edgeY"},
-            "color": color,
-            "detail": {"field": "index"},
-            "order": {"field": "angle"},
-        },
-    }
 
 
 def regions_sentences(result: "xr.Dataset", t: int) -> list[str]:

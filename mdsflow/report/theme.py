@@ -71,6 +71,11 @@ def parameters(values: Spec) -> list[Spec]:
     return [{"name": name, "value": value} for name, value in values.items()]
 
 
+def calculated(**expressions: str) -> list[Spec]:
+    """Return the transforms that give each row these fields, in turn."""
+    return [{"calculate": expression, "as": field} for field, expression in expressions.items()]
+
+
 def inline_data(**columns: Iterable[object]) -> Spec:
     """Return the `data` that holds these columns."""
     return {"values": [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]}
