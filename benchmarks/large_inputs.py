@@ -3,6 +3,8 @@
     python benchmarks/large_inputs.py sparse 200000      # by 20,000 variables, with 1% of the cells filled
     python benchmarks/large_inputs.py condensed 60000    # a float32 matrix, which takes 6.7 GiB of disk
     python benchmarks/large_inputs.py square 30000
+    python benchmarks/large_inputs.py neighbours 100000  # a list of each object's 15 nearest neighbours, as text
+    python benchmarks/large_inputs.py partners 100000    # 20 random partners for each, as a sparse matrix
 
 Further arguments go to `mdsflow run`. It needs Linux, whose peak counts the pages of a mapped file.
 """
@@ -16,6 +18,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
+from lists import planted_list
 from scipy import sparse
 
 VARIABLES = 20_000
@@ -47,7 +50,22 @@ def write_matrix(folder, n, is_square):
     return [folder / "matrix.npy"]
 
 
+def write_list(folder, n, form):
+    """Write some of the noisy distances of points in a plane."""
+    rng = np.random.default_rng(0)
+    points = rng.standard_normal((n, 2)) * [1, 0.6]
+    if form == "partners":
+        sparse.save_npz(folder / "pairs.npz", planted_list(points, form, 20, rng), compressed=False)
+        return [folder / "pairs.npz", "--kind", "pairs"]
+    pairs = planted_list(points, form, 15, rng)
+    lines = np.column_stack([*pairs.coords, pairs.data])
+    np.savetxt(folder / "pairs.csv", lines, "o%d,o%d,%.6g", header="a,b,distance", comments="")
+    return [folder / "pairs.csv"]
+
+
 def write(form, folder, n):
+    if form in ("neighbours", "partners"):
+        return write_list(folder, n, form)
     return write_sparse(folder, n) if form == "sparse" else write_matrix(folder, n, form == "square")
 
 

@@ -181,8 +181,8 @@ def test_a_sparse_table_gives_the_map_of_the_dense_one():
 def test_sparse_tables_that_cannot_be_read_are_refused(tmp_path):
     with pytest.raises(InputError, match=r"50,000 by 2,000,000 cells would take about 2.9 TiB.*`columns`"):
         mdsflow.read(sparse.coo_array((50_000, 2_000_000)), distance="euclidean")
-    with pytest.raises(InputError, match="absent cells are 0"):
-        mdsflow.read(sparse.eye_array(4), kind="dissimilarities")
+    with pytest.raises(InputError, match="not square: the sparse array is 4 by 5"):
+        mdsflow.read(sparse.eye_array(4, 5), kind="dissimilarities")
     with pytest.raises(InputError, match="needs a `distance`"):
         mdsflow.read(sparse.eye_array(4))
     np.savez(tmp_path / "dense.npz", COUNTS)

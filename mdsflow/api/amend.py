@@ -10,6 +10,7 @@ from mdsflow.api.settings import input_of
 from mdsflow.api.subsets import covariates_of, snapshot_of
 from mdsflow.core.errors import InputError, quoted
 from mdsflow.core.mapped import is_mapped
+from mdsflow.core.tables import arrays_of
 from mdsflow.inputs.labels import positions_kept
 
 
@@ -39,7 +40,7 @@ def _as_similarities(data: RunData, kind: str | None) -> RunData:
         raise InputError("only dissimilarities can be repeated as another `kind`, `similarities`. Run from the file.")
     if is_mapped(parsed.values):
         raise InputError("the store holds no copy of so large a matrix. Run from its file, with `kind: similarities`.")
-    greatest = max(float(np.nanmax(parsed.values)), 1.0)  # as for a file with no diagonal
+    greatest = max(float(np.nanmax(arrays_of(parsed.values)["values"])), 1.0)  # as for a file with no diagonal
     snapshot = data.snapshot._replace(parsed=parsed._replace(kind="similarities", greatest=greatest))
     return _noted(replace(data, snapshot=snapshot), "its values as similarities", kind="similarities")
 

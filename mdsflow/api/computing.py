@@ -53,6 +53,7 @@ class Computation:
         from mdsflow.results.full_maps import with_full_maps
         from mdsflow.results.group_tests import with_group_tests
         from mdsflow.results.hints import with_hints
+        from mdsflow.results.lists import with_whole_maps
         from mdsflow.results.origin import with_input
         from mdsflow.results.raters import with_raters
         from mdsflow.results.regions import with_regions
@@ -62,10 +63,12 @@ class Computation:
         data, sweep = self.definition.fitted, self.definition.sweep
         tests = self.definition.group_tests
         with one_blas_thread():
-            result, collapses = assemble(self.job, self.schedule)
+            result, collapses = assemble(self.job, self.schedule, data.shown)
             result = result.assign_attrs(settings=json.dumps(self.definition.settings))
             if raters := data.snapshot.parsed.raters:
                 result = with_raters(result, raters, self.schedule)
+            if data.shown is not None:
+                result = with_whole_maps(result, data.source.labels, data.shown, self.schedule, collapses)
             result = with_worst_pairs(result, data.source)
             if data.population:
                 result = with_full_maps(result, data.population, self.schedule, sweep.method)
@@ -75,12 +78,12 @@ class Computation:
             result = with_target(result, self.definition.data.target)
             if data.covariates:
                 result = with_metadata(result, data.covariates)
-            if data.population and self.definition.data.covariates:
+            if "full_map" in result and self.definition.data.covariates:
                 result = with_full_metadata(result, self.definition.data.covariates)
             if data.covariates and tests and tests.terms:
                 result = with_group_tests(
                     result,
-                    data.source,
+                    data.source if data.shown is None else data.source.subset(data.shown),
                     data.snapshot.parsed,
                     data.covariates,
                     tests.terms,

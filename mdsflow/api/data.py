@@ -14,6 +14,7 @@ from mdsflow.core.errors import located
 from mdsflow.core.fingerprint import fingerprint
 from mdsflow.core.limits import require_objects
 from mdsflow.core.mapped import is_mapped
+from mdsflow.core.pair_list import is_listed
 from mdsflow.core.tables import arrays_of
 from mdsflow.core.target import Target
 from mdsflow.core.types import Covariates, Snapshot
@@ -90,7 +91,8 @@ def read_data(request: Request) -> RunData:
     covariates = join_metadata(request.metadata, labels, request.input, data.metadata, labels, data.categories, ahead)
     parsed, covariates, settings, understood = prepare(data, request.input, covariates)
     with located(settings.path):
-        require_objects(len(parsed.labels), is_table=parsed.kind == "table" or is_mapped(parsed.values))
+        is_condensed = parsed.kind != "table" and not is_mapped(parsed.values) and not is_listed(parsed.values)
+        require_objects(len(parsed.labels), is_table=not is_condensed)
     extras = request.extras
     weights = read_weights(extras.weights, parsed.labels) if extras.weights else None
     initial = read_initial(extras.initial, parsed.labels) if extras.initial else None

@@ -17,14 +17,15 @@ from mdsflow.config.recipe import COUNT_SETTINGS
 from mdsflow.config.settings import READING_SETTINGS, Input
 from mdsflow.core.errors import InputError, located, quoted
 from mdsflow.core.types import Array, Parsed
-from mdsflow.distances.matching import require_same_spelling
+from mdsflow.distances.matching import is_among, require_same_spelling
 from mdsflow.distances.new_counts import prepared_like
 from mdsflow.distances.out_of_sample import from_matrix_rows, from_table_rows, stepped_like
 from mdsflow.inputs.loading import DataFile
 from mdsflow.inputs.taxonomy import as_text
+from mdsflow.results.lists import showing
 from mdsflow.results.origin import greatest_similarity_in, learnt_in, matrix_in, recipe_in, table_in
 from mdsflow.results.placement import place_on
-from mdsflow.results.variables import all_labels, chosen_dimensions, sampled_places
+from mdsflow.results.variables import all_labels, chosen_dimensions, is_of_list, sampled_places
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -106,6 +107,8 @@ def place(
                 SILENT.warn(remark)
             delta = from_table_rows(rows, table, recipe, learnt_in(result))
         else:
+            if is_of_list(result):  # a new object's few partners may be any of the old ones
+                result = showing(result, np.flatnonzero(is_among(labels, rows.columns)))
             delta = _from_old_objects(rows, given, result, table)
         return place_on(result, t, delta, rows.labels)
 

@@ -104,7 +104,7 @@ def _rows_of_file(given: Input, result: "xr.Dataset", table: Parsed | None) -> D
 def _rows_of_matrix(data: DataFile, result: "xr.Dataset") -> DataFile:
     """Return the rows of a matrix, or of raters' mean. The old objects' are left out if no pair has two of them."""
     matrix = data.parsed
-    values = _mean_of(matrix, recipe_in(result)) if matrix.raters else matrix.values
+    values = _mean_of(matrix, recipe_in(result)) if matrix.raters else np.asarray(matrix.values)
     square = expand(values, len(matrix.labels))
     np.fill_diagonal(square, np.nan)
     on_map = set(all_labels(result))

@@ -79,4 +79,6 @@ def _disk_bytes(schedule: Schedule) -> int:
     axes += 2 * size.resamples
     if size.population:
         return size.population_bytes + _FLOAT * (size.n * axes + size.population * sum(schedule.plan.counts["fit"]))
+    if size.is_listed:
+        return _FLOAT * (2 * size.pairs + size.n * axes)
     return _FLOAT * (size.pairs + size.n * axes)

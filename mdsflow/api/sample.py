@@ -12,8 +12,10 @@ from mdsflow.core import limits, sampled
 from mdsflow.core.condensed import pair_count
 from mdsflow.core.errors import InputError, located
 from mdsflow.core.mapped import is_mapped
-from mdsflow.core.types import Covariates, Parsed, Snapshot
+from mdsflow.core.pair_list import is_listed
+from mdsflow.core.types import Array, Covariates, Parsed, Snapshot
 from mdsflow.distances.checks import require_mappable
+from mdsflow.distances.list_source import ListSource
 from mdsflow.distances.sources import PairSource
 from mdsflow.stats.population import Population, drawn_objects, require_anchored
 
@@ -27,6 +29,7 @@ class FittedData(NamedTuple):
     snapshot: Snapshot
     covariates: Covariates | None
     population: Population | None = None  # if they are a sample
+    shown: Array | None = None  # of a sparse list: the sample that figures draw, and that `covariates` are of
 
 
 def with_sample_settled(sweep: Sweep, data: RunData) -> Sweep:
@@ -53,6 +56,8 @@ def fitted_data(data: RunData, sweep: Sweep) -> FittedData:
         require_mappable(data.source)
         return FittedData(data.source, data.snapshot, data.covariates)
     drawn = drawn_objects(len(data.source.labels), sweep.sample, sweep.seed)
+    if isinstance(data.source, ListSource):
+        return _all_of_list(data, data.source, drawn[: sweep.sample])
     population = Population(data.source, drawn, sweep.sample, sweep.seed)
     source = data.source.subset(population.sample)
     with located(f"in the sample of {sweep.sample:,} objects"):
@@ -60,6 +65,14 @@ def fitted_data(data: RunData, sweep: Sweep) -> FittedData:
     require_anchored(population, sweep.dimensions[-1])
     covariates = covariates_of(data.covariates, population.sample, source.labels) if data.covariates else None
     return FittedData(source, made_dense(snapshot_of(data.snapshot, population.sample)), covariates, population)
+
+
+def _all_of_list(data: RunData, source: ListSource, shown: Array) -> FittedData:
+    """A sample of a sparse list holds almost no known pairs, so every start fits all objects."""
+    source.require_mappable()
+    labels = tuple(source.labels[place] for place in shown)
+    covariates = covariates_of(data.covariates, shown, labels) if data.covariates else None
+    return FittedData(source, data.snapshot, covariates, shown=shown)
 
 
 def _need_of_all_pairs(data: RunData, sweep: Sweep) -> str:
@@ -71,7 +84,7 @@ def _need_of_all_pairs(data: RunData, sweep: Sweep) -> str:
         return "`combine: indscal` needs all pairs."
     if data.input.stepacross:
         return "`stepacross` needs all pairs."
-    if parsed.kind != "table" and _share_missing(parsed) > 1 - sampled.LEAST_KNOWN:
+    if parsed.kind != "table" and not is_listed(parsed.values) and _share_missing(parsed) > 1 - sampled.LEAST_KNOWN:
         return f"With under {sampled.LEAST_KNOWN:.0%} of the pairs known, a fit needs all of them."
     return ""
 

@@ -47,6 +47,7 @@ def sweep(
     matrix
         Dissimilarities as a square or condensed array, a DataFrame, a DataArray or a scikit-bio distance
         matrix, with NaN for missing pairs. With `distance` it is a table, and with `kind` may be similarities.
+        With `kind`, a SciPy sparse array holds the pairs that are known.
         Several raters are an array of raters by objects by objects, a list or a dict of matrices, or a
         DataFrame laid out as their file would be.
     weights

@@ -11,6 +11,7 @@ from mdsflow.api.stored import stored_definition
 from mdsflow.config.location import Location
 from mdsflow.core.errors import MdsflowError
 from mdsflow.core.types import Array
+from mdsflow.distances.list_source import ListSource
 from mdsflow.distances.stacks import StackSource
 from mdsflow.results.variables import delivered_stress, whole_map
 from mdsflow.store.backend import AccessError
@@ -86,12 +87,27 @@ def _rescored(run: StoredRun) -> list[float]:
         address = run.store.backend.address(snapshot_key(snapshot))
         raise MdsflowError(f"the snapshot {address} holds other values than the run's. Delete it, and run again.")
     result = open_zarr(run)
+    if isinstance(definition.fitted.source, ListSource):
+        return _of_whole_maps(definition.fitted.source, definition, result)
     rescore = _indscal_stresses if definition.sweep.combine == "indscal" else _stresses
     differences = np.abs(rescore(definition, result) - result["stress"].to_numpy()).ravel().tolist()
     if definition.fitted.population:
         pairs = RandomPairs(definition.data.source, definition.sweep.method)
         for t in definition.sweep.dimensions:
             differences.append(abs(pairs.stress_of(whole_map(result, t))[0] - delivered_stress(result, t)))
+    return differences
+
+
+def _of_whole_maps(source: ListSource, definition: RunDefinition, result: "xr.Dataset") -> list[float]:
+    """Rescore the best start of each dimensionality. Of the others, a list's result has only the sample's places."""
+    from mdsflow.stats.list_residuals import ListScorer
+
+    scorer = ListScorer(source.pairs, definition.sweep.method)
+    differences = []
+    for t in definition.sweep.dimensions:
+        fit = result.sel(dimensions=t)
+        stored = np.array([fit["full_stress"], fit["stress"][int(fit["best_start"])]])
+        differences.append(float(np.abs(scorer.stress_of(whole_map(result, t)) - stored).max()))
     return differences
 
 

@@ -14,7 +14,7 @@ def answer(record: RunRecord, store: str, again: Sequence[str] | None = None) ->
     """Return the answer. `again` is the arguments that made the run, for the advice to run it with another flag."""
     lines = [_scree(record), ""]
     if sample := record.get("sample"):
-        lines += [wrapped(on_sampling(sample, record["objects"])), ""]
+        lines += [wrapped(on_sampling(sample, record["objects"], record.get("listed", False))), ""]
     if verdict := record["verdict"]:
         lines.append(f"{headline(record['recommended_dimensions'], verdict)} (verdict: {verdict}).")
         lines.append(wrapped(str(record["reason"])))

@@ -85,7 +85,10 @@ class Sweep:
     )
     starts: int = declare(20, integer(1, limits.STARTS), "Starts in each dimensionality. Start 0 is classical scaling.")
     sample: int | str | None = declare(
-        None, SAMPLE, "The objects on which the starts compete, or `all`. Unset, 2,000 if there are over 20,000."
+        None,
+        SAMPLE,
+        "The objects on which the starts compete, or `all`. Unset, 2,000 if there are over 20,000. "
+        "Of a sparse list, the objects that figures draw.",
     )
     seed: int = declare(_METHOD.seed, integer(0, 2**63 - 1), "Seeds all that is random.", expands=True)
     tolerance: float = declare(

@@ -72,3 +72,8 @@ def expand(values: Array, n: int) -> Array:
 def map_distances(points: Array, i: Array, j: Array) -> Array:
     """Return the distances between the points i and j of a map."""
     return np.sqrt(np.square(points[i] - points[j]).sum(axis=-1))
+
+
+def many_distances(points: Array, i: Array, j: Array) -> Array:
+    """Return the same for a long list of pairs, with temporary arrays of bounded size."""
+    return np.concatenate([map_distances(points, i[chunk], j[chunk]) for chunk in chunks(0, i.size)])

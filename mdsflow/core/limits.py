@@ -11,7 +11,7 @@ from mdsflow.core.errors import InputError
 GIB = 1 << 30
 
 FEWEST_OBJECTS = 3
-OBJECTS = 50_000  # of a matrix that is held or a list of pairs, and of whatever else holds all pairs
+OBJECTS = 50_000  # of a matrix that is held, and of whatever else holds all pairs
 TABLE_OBJECTS = 10_000_000
 RATERS = 20_000
 STACK_VALUES = 100_000_000  # raters times pairs
@@ -89,9 +89,9 @@ def require_objects(n: int, *, is_table: bool = False) -> None:
         )
     if not is_table and n > OBJECTS:
         raise InputError(
-            f"there are {n:,} objects, and the limit is {OBJECTS:,} for a matrix or a list of pairs. "
+            f"there are {n:,} objects, and the limit is {OBJECTS:,} for a matrix. "
             f"Map the table of objects by variables instead, with a `distance`: it may have {TABLE_OBJECTS:,}. "
-            "So may a whole matrix in a .npy file, which is sampled where it lies."
+            "So may a sparse list of pairs, and a whole matrix in a .npy file, which is sampled where it lies."
         )
 
 

@@ -46,6 +46,7 @@ class Summary(TypedDict):
     permutation_p: float | None
     objects: int
     sample: NotRequired[int | None]  # how many of them the starts competed on, if not all
+    listed: NotRequired[bool]  # of a sparse list: every start fitted all objects, and the sample is only drawn
     starts: int
     scree: list[ScreeRow]
     rules: dict[str, int]

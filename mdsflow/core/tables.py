@@ -5,12 +5,13 @@ A sparse table is in double precision, with sorted indices, no duplicates and no
 """
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, TypeAlias, TypeGuard
+from typing import TYPE_CHECKING, TypeAlias, TypeGuard, cast
 
 import numpy as np
 
 from mdsflow.core import limits
 from mdsflow.core.errors import InputError
+from mdsflow.core.pair_list import PairList, is_listed
 from mdsflow.core.types import Array
 
 if TYPE_CHECKING:
@@ -79,6 +80,8 @@ def with_stored_cells(values: Array, cells: Array) -> Array:
 
 def arrays_of(values: Array) -> dict[str, Array]:
     """Return the NumPy arrays that hold some values, by name."""
+    if is_listed(values):
+        return values.arrays()
     if not is_sparse(values):
         return {"values": values}
     return {"values": values.data, "indices": values.indices, "indptr": values.indptr, "shape": np.array(values.shape)}
@@ -86,6 +89,8 @@ def arrays_of(values: Array) -> dict[str, Array]:
 
 def from_arrays(arrays: dict[str, Array]) -> Array:
     """Return the values whose `arrays_of` are among these."""
+    if "first" in arrays:
+        return cast(Array, PairList(int(arrays["n"]), arrays["first"], arrays["second"], arrays["values"]))
     if "indptr" not in arrays:
         return arrays["values"]
     from scipy.sparse import csr_array

@@ -91,8 +91,13 @@ def p_value(p: float | None) -> str:
     return f"{p:.3f}" if p >= 0.001 else f"{p:.5f}".rstrip("0")
 
 
-def on_sampling(sample: int, objects: int) -> str:
-    """Say what a sampled run did on its sample, and what on all objects."""
+def on_sampling(sample: int, objects: int, listed: bool = False) -> str:
+    """Say what a sampled run, or that of a sparse list, did on its sample, and what on all objects."""
+    if listed:
+        return (
+            f"Every start fitted all {objects:,} objects, and stress is exact over the known pairs. "
+            f"The figures' points, stress by object and fitted variables are of a random {sample:,}."
+        )
     return (
         f"The starts competed on a random {sample:,} of the {objects:,} objects, and the best maps were extended "
         "to all. The stress of all is estimated from random pairs, with its standard error. "

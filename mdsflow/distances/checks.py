@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 _ROUNDING = 1e-12  # values that differ by a smaller share are equal but for floating-point error
 _LISTED = 10  # the most groups, and labels of each, that a message names
 
+NO_KNOWN_PAIR = "with no known pair between them, so no map can relate them"
+
 
 def require_values(values: Array, labels: Sequence[str], noun: str, *, signed: bool = False) -> None:
     """Refuse the first infinite or negative value of a condensed array."""
@@ -34,7 +36,7 @@ def require_mappable(source: "PairSource") -> None:
     pairs = source.all_pairs()
     known = pairs.known()
     if not known.all():
-        require_connected(known, pairs.labels, "with no known pair between them, so no map can relate them")
+        require_connected(known, pairs.labels, NO_KNOWN_PAIR)
     require_varied(pairs.delta if pairs.weights is None else pairs.delta[known])
 
 
@@ -49,11 +51,17 @@ def require_varied(delta: Array) -> None:
 
 def require_connected(linked: Array, labels: Sequence[str], why: str) -> None:
     """Refuse objects that the linked pairs part into groups, and name the groups."""
-    groups = sorted(_connected_groups(linked, len(labels)), key=len)
+    require_one_group(_connected_groups(linked, len(labels)), labels, why)
+
+
+def require_one_group(groups: list[list[int]], labels: Sequence[str], why: str) -> None:
+    """Refuse several groups of objects, and name the smallest."""
+    groups = sorted(groups, key=len)
     if len(groups) > 1:
         listed = "".join(f"\n  {quoted((labels[i] for i in group), _LISTED)}" for group in groups[:_LISTED])
         raise InputError(
-            f"the objects fall into {len(groups)} groups {why}:{listed}\nMap each apart, with `exclude` under `input`."
+            f"the objects fall into {len(groups):,} groups {why}:{listed}\n"
+            "Map each apart, with `exclude` under `input`."
         )
 
 

@@ -1,5 +1,6 @@
 """From parsed values to a source of pairs."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,9 +10,11 @@ from mdsflow.core.condensed import labels_at
 from mdsflow.core.errors import InputError, located, quoted
 from mdsflow.core.limits import FEWEST_OBJECTS, require_objects
 from mdsflow.core.mapped import MappedMatrix, is_mapped
+from mdsflow.core.pair_list import PairList, is_listed
 from mdsflow.core.tables import is_sparse
 from mdsflow.core.types import Array, Dissimilarities, Parsed
 from mdsflow.distances.checks import require_values
+from mdsflow.distances.list_source import ListSource
 from mdsflow.distances.mapped_source import MappedSource
 from mdsflow.distances.preparation import transform_table
 from mdsflow.distances.similarities import from_similarities
@@ -39,8 +42,12 @@ def source_of(parsed: Parsed, settings: Input, weights: Array | None = None) -> 
 
     A table's distances are not computed yet. Faults that only they show are raised by `all_pairs`.
     """
+    if (is_mapped(parsed.values) or is_listed(parsed.values)) and (weights is not None or settings.stepacross):
+        parsed = parsed._replace(values=np.asarray(parsed.values))
     if is_mapped(parsed.values):
-        return _mapped_source(parsed.values, parsed, settings, weights)
+        return _mapped_source(parsed.values, parsed, settings)
+    if is_listed(parsed.values):
+        return _list_source(parsed.values, parsed, settings)
     require_objects(len(parsed.labels), is_table=parsed.kind == "table")
     if parsed.kind == "table":
         return table_source(parsed, settings, weights)
@@ -52,15 +59,25 @@ def source_of(parsed: Parsed, settings: Input, weights: Array | None = None) -> 
     return MatrixSource(Dissimilarities(delta, parsed.labels, weights))
 
 
-def _mapped_source(matrix: MappedMatrix, parsed: Parsed, settings: Input, weights: Array | None) -> PairSource:
-    if weights is not None or settings.stepacross:
-        return source_of(parsed._replace(values=np.asarray(matrix)), settings, weights)
+def _mapped_source(matrix: MappedMatrix, parsed: Parsed, settings: Input) -> PairSource:
     extreme = np.union1d(
         matrix.survey.extreme_objects, range(FEWEST_OBJECTS)
     )  # if any value is refused, one of theirs is
     labels = tuple(parsed.labels[place] for place in extreme)
     _dissimilarities(matrix.condensed(extreme), parsed._replace(labels=labels), settings)
     return MappedSource(matrix, parsed, settings)
+
+
+def _list_source(pairs: PairList, parsed: Parsed, settings: Input) -> ListSource:
+    if not pairs.values.size:
+        raise InputError("all the dissimilarities are missing.")
+    extreme = pairs.extreme_objects()  # if any value is refused, one of theirs is
+    labels = tuple(parsed.labels[place] for place in extreme)
+    _dissimilarities(np.asarray(pairs.among(extreme)), parsed._replace(labels=labels), settings)
+    delta = pairs.values
+    if parsed.kind == "similarities":
+        delta = from_similarities(delta, parsed.greatest, settings.similarity, lambda _: ())
+    return ListSource(replace(pairs, values=_from_zero(delta, settings)), parsed.labels)
 
 
 def _stack_source(parsed: Parsed, settings: Input, weights: Array | None) -> StackSource:

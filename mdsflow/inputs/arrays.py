@@ -22,7 +22,7 @@ from mdsflow.inputs.pair_headings import pairs_in
 from mdsflow.inputs.parsing import objects_of_condensed, parse_square, parse_table, without_negatives
 from mdsflow.inputs.rater_column import headed_column
 from mdsflow.inputs.shapes import Square, Stack, Table
-from mdsflow.inputs.sparse import sparse_table
+from mdsflow.inputs.sparse import sparse_content
 from mdsflow.inputs.stack_arrays import stack_of_array
 from mdsflow.inputs.stack_parsing import of_rater
 
@@ -72,7 +72,7 @@ def parsed_of(
     require_one_kind(settings)
     refuse_layer(settings)
     if is_sparse(data):
-        return parse_content(sparse_table(data, settings), settings)
+        return parse_content(sparse_content(data, settings), settings)
     if not asks_for_table(settings) and (square := square_to_map(data)):
         return parse_content(square, settings)
     if holds_matrices(data) or (settings.is_stack and _holds_condensed(data, settings)):

@@ -11,6 +11,7 @@ from mdsflow.config.settings import Input
 from mdsflow.core.condensed import among, labels_at, pair_count
 from mdsflow.core.errors import InputError, quoted
 from mdsflow.core.mapped import is_mapped
+from mdsflow.core.pair_list import is_listed
 from mdsflow.core.types import Array, Parsed
 from mdsflow.core.wording import counted
 from mdsflow.distances.checks import require_values
@@ -18,6 +19,7 @@ from mdsflow.inputs.files import reading
 from mdsflow.inputs.formats import asks_for_table, read_file
 from mdsflow.inputs.guesses import GUESS_TABLE, SettingNeededError
 from mdsflow.inputs.labels import numbered
+from mdsflow.inputs.listed import parse_listed
 from mdsflow.inputs.mapped import parse_mapped
 from mdsflow.inputs.orientation import KnownLabels
 from mdsflow.inputs.parsing import parse_square, parse_table
@@ -68,6 +70,8 @@ def read_parsed(settings: Input) -> tuple[Parsed, str]:
 
 
 def _note_on_missing_pairs(parsed: Parsed) -> list[str]:
+    if is_listed(parsed.values):
+        return [f"{parsed.values.values.size:,} of {pair_count(len(parsed.labels)):,} pairs known"]
     if is_mapped(parsed.values):
         gaps = parsed.values.survey.missing
         return [f"{gaps:,} of {pair_count(len(parsed.labels)):,} pairs missing"] if gaps else []
@@ -145,6 +149,8 @@ def _as_asked(content: Content, settings: Input) -> Content:
 
 
 def _parse_matrix(square: Square, settings: Input) -> tuple[Parsed, list[str]]:
+    if square.cells:
+        return parse_listed(square, settings)
     return parse_mapped(square, settings) if square.is_mapped else parse_square(square, settings)
 
 

@@ -17,6 +17,7 @@ class Square(NamedTuple):
     greatest: float | None = None  # the top of their scale, if the format has one
     about_rows: Mapping[str, list[str]] = {}  # columns that are set aside, with a cell for each label
     is_mapped: bool = False  # the values are left in their file, and may then be condensed
+    cells: tuple[Array, ...] = ()  # the row and the column of each value, if `values` only lists those that are known
 
 
 class Stack(NamedTuple):

@@ -1,4 +1,4 @@
-"""SciPy's sparse tables, in memory and in `.npz`."""
+"""SciPy's sparse tables and matrices of pairs, in memory and in `.npz`."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -8,7 +8,8 @@ from mdsflow.core import limits
 from mdsflow.core.errors import InputError
 from mdsflow.inputs.files import archive_of
 from mdsflow.inputs.labels import numbered
-from mdsflow.inputs.shapes import Table
+from mdsflow.inputs.listed import square_of_cells
+from mdsflow.inputs.shapes import Square, Table
 from mdsflow.inputs.table import picked_columns
 
 if TYPE_CHECKING:
@@ -18,8 +19,8 @@ if TYPE_CHECKING:
 BYTES_PER_LABEL = 64  # a short string, and its place in a tuple
 
 
-def read_npz(settings: Input) -> Table:
-    """Return the table that `scipy.sparse.save_npz` wrote."""
+def read_npz(settings: Input) -> Square | Table:
+    """Return the array that `scipy.sparse.save_npz` wrote."""
     from scipy.sparse import load_npz
 
     with archive_of(settings.path) as archive:
@@ -30,17 +31,36 @@ def read_npz(settings: Input) -> Table:
         matrix = load_npz(settings.path)
     except (ValueError, KeyError, TypeError, OverflowError, NotImplementedError) as error:
         raise InputError(f"not a sound sparse table ({error}). Pickled objects are never read.") from None
-    return sparse_table(matrix, settings)
+    return sparse_content(matrix, settings)
 
 
-def sparse_table(matrix: "sparray", settings: Input) -> Table:
-    """Return a sparse table with its rows and columns numbered. A cell that is not stored is 0."""
-    if settings.kind not in (None, "table", "long"):
-        raise InputError(
-            f"a sparse array is read as a table, whose absent cells are 0, but `kind` is {settings.kind}. "
-            "Give a dense matrix with NaN for the missing pairs, or a list of pairs."
-        )
+def sparse_content(matrix: "sparray", settings: Input) -> Square | Table:
+    """Return a sparse array as a table, or as a list of pairs if `kind` says that it holds pairs."""
     require_table_of_numbers(matrix, "the sparse array")
+    if settings.kind in (None, "table", "long"):
+        return _sparse_table(matrix, settings)
+    return _sparse_pairs(matrix, settings)
+
+
+def _sparse_pairs(matrix: "sparray", settings: Input) -> Square:
+    """Return the matrix of the cells that are stored, even as 0. Any other is a missing pair."""
+    from scipy.sparse import coo_array
+
+    rows, columns = matrix.shape
+    if rows != columns:
+        raise InputError(
+            f"not square: the sparse array is {rows:,} by {columns:,}, and `kind` is {settings.kind}. "
+            "If it is a table of objects by variables, name a `distance` instead."
+        )
+    limits.require_objects(rows, is_table=True)
+    _require_sound(matrix)
+    cells = coo_array(matrix, dtype=float, copy=True)
+    cells.sum_duplicates()  # which is what SciPy means by them
+    return square_of_cells(cells.row, cells.col, cells.data, numbered(rows), "sparse matrix")
+
+
+def _sparse_table(matrix: "sparray", settings: Input) -> Table:
+    """Return a sparse table with its rows and columns numbered. A cell that is not stored is 0."""
     rows, columns = matrix.shape
     limits.require_memory(BYTES_PER_LABEL * (rows + columns), f"A table of {rows:,} by {columns:,}")
     names = numbered(columns)
@@ -58,11 +78,7 @@ def compressed_rows(matrix: "sparray", picked: Sequence[int]) -> "csr_array":
     """Return some columns of a sparse array as `core.tables` holds them. The array itself is not changed."""
     from scipy.sparse import csr_array
 
-    try:
-        if hasattr(matrix, "check_format"):  # SciPy's compiled loops trust the indices
-            matrix.check_format(full_check=True)
-    except ValueError as error:
-        raise InputError(f"the sparse table is damaged ({error}).") from None
+    _require_sound(matrix)
     table = csr_array(matrix.astype(float, copy=False))
     if len(picked) < table.shape[1]:
         table = table[:, picked]
@@ -71,3 +87,11 @@ def compressed_rows(matrix: "sparray", picked: Sequence[int]) -> "csr_array":
         table.sum_duplicates()
         table.eliminate_zeros()
     return table
+
+
+def _require_sound(matrix: "sparray") -> None:
+    try:
+        if hasattr(matrix, "check_format"):  # SciPy's compiled loops trust the indices
+            matrix.check_format(full_check=True)
+    except ValueError as error:
+        raise InputError(f"the sparse table is damaged ({error}).") from None

@@ -1,6 +1,7 @@
 """One value for each pair, from a matrix's two cells for it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from mdsflow.core.errors import quoted
 from mdsflow.core.mirror import merged_cells
 from mdsflow.core.types import Array
 from mdsflow.inputs.guesses import GUESS_TABLE, TABLE_HINT, Guess, SettingNeededError
+
+_PairAt: TypeAlias = Callable[[int], Sequence[str]]
 
 _COLUMNS_PER_BLOCK = 128  # transposed at once, so that memory is read in runs
 
@@ -29,9 +32,24 @@ def merge_triangles(
 
     `other_header` is the header if it differs from the labels. It and `may_be_table` shape only the refusal.
     """
+    upper, lower = condense(values), _condense_transposed(values)
+    remark = _remark_on_header(other_header, labels)
+    return merge_mirror_images(
+        upper, lower, lambda at: labels_at(at, labels), settings, remark=remark, may_be_table=may_be_table
+    )
+
+
+def merge_mirror_images(
+    upper: Array,
+    lower: Array,
+    pair_at: _PairAt,
+    settings: Input,
+    *,
+    remark: str = "",
+    may_be_table: bool = False,
+) -> tuple[Array, list[str]]:
+    """Do the same for each pair's cell above the diagonal and below it. `pair_at` gives a pair's labels."""
     rule = settings.symmetrize
-    upper = condense(values)
-    lower = _condense_transposed(values)
     differing = np.flatnonzero(upper != lower)
     if not differing.size:
         return upper, []
@@ -43,7 +61,7 @@ def merge_triangles(
 
     above = upper[differing]
     below = lower[differing]
-    notes = _note_on_single_cells(differing[np.isnan(above) != np.isnan(below)], upper, lower, labels)
+    notes = _note_on_single_cells(differing[np.isnan(above) != np.isnan(below)], upper, lower, pair_at)
     unequal = np.flatnonzero(np.isfinite(above) & np.isfinite(below) & (above != below))
     if unequal.size and rule:
         notes.append(f"{unequal.size:,} asymmetric pairs merged by {rule}")
@@ -51,10 +69,10 @@ def merge_triangles(
         worst = _worst_beyond_rounding(above[unequal], below[unequal], upper)
         if worst is not None:
             pair = unequal[worst]
-            row, column = labels_at(differing[pair], labels)
+            row, column = pair_at(differing[pair])
             raise SettingNeededError(
                 f"not symmetric: row {quoted([row])}, column {quoted([column])} is {above[pair]:g}, and its mirror "
-                f"image is {below[pair]:g}.{_remark_on_header(other_header, labels)} "
+                f"image is {below[pair]:g}.{remark} "
                 f"To average such pairs, add `symmetrize: mean` under `input`. {TABLE_HINT}",
                 GUESS_TABLE if may_be_table else Guess("symmetrize", "mean", "a pair's two cells differ"),
             )
@@ -65,11 +83,13 @@ def merge_triangles(
     return upper, notes
 
 
-def _note_on_single_cells(single: Array, upper: Array, lower: Array, labels: Sequence[str]) -> list[str]:
+def _note_on_single_cells(
+    single: Array, upper: Array, lower: Array, pair_at: Callable[[int], Sequence[str]]
+) -> list[str]:
     """Name the pairs with one known cell, unless no pair has two, as in a triangle."""
     if not single.size or (np.isnan(upper) | np.isnan(lower)).all():
         return []
-    pair = quoted(labels_at(single[0], labels))
+    pair = quoted(pair_at(single[0]))
     if single.size == 1:
         return [f"the one known cell used for {pair}"]
     return [f"the one known cell used for {single.size:,} pairs (the first is {pair})"]

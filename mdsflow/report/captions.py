@@ -10,7 +10,7 @@ from mdsflow.report.group_tests import permanova_note
 from mdsflow.report.outlines import FEWEST_IN_ELLIPSE
 from mdsflow.report.text import shortened
 from mdsflow.results.stacks import is_indscal
-from mdsflow.results.variables import delivered_stress, object_count
+from mdsflow.results.variables import delivered_stress, is_of_list, object_count, starts_were_sampled
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -27,7 +27,7 @@ def method_name(result: "xr.Dataset") -> str:
 
 def heading(result: "xr.Dataset", t: int) -> str:
     """Return the kind of map, its dimensionality and its stress. A plane of a larger map fits worse than that."""
-    whose = " of all objects" if "full_map" in result else ""
+    whose = " of all objects" if starts_were_sampled(result) else ""
     if is_indscal(result):
         whose = " of the raters"
     return _heading(result, t, f"stress{whose} {delivered_stress(result, t):.3f}")
@@ -35,7 +35,7 @@ def heading(result: "xr.Dataset", t: int) -> str:
 
 def fit_heading(result: "xr.Dataset", t: int) -> str:
     """Return the heading of a figure of residuals, which in a sampled run are those of the sample's own fit."""
-    if "full_map" not in result:
+    if not starts_were_sampled(result):
         return heading(result, t)
     stress = float(result["stress"].sel(dimensions=t).min())
     return _heading(result, t, f"stress of the sample {stress:.3f}")
@@ -79,6 +79,8 @@ def doubt_about(result: "xr.Dataset", t: int) -> str:
     if result["collapsed"].sel(dimensions=t):
         return "This map has collapsed. Its low stress means nothing."
     if result.attrs.get("verdict") == "no_structure":
+        if is_of_list(result):
+            return "Such a map does not predict pairs that it has not seen."
         return "Shuffled data give a map about as good as this one."
     if result["underdetermined"].sel(dimensions=t):
         return "There are too few pairs to fix this many dimensions."

@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING
 from mdsflow.core import evidence
 from mdsflow.core.wording import as_span, in_dimensions
 from mdsflow.results.stacks import halved_units, is_stack
+from mdsflow.results.variables import is_of_list, starts_were_sampled
 from mdsflow.stats.halves import SPLIT_OBJECTS
+from mdsflow.stats.list_rule import HELD_OUT_SHARE
 from mdsflow.stats.scree_rules import STEP
 
 if TYPE_CHECKING:
@@ -35,7 +37,7 @@ def _choice(result: "xr.Dataset") -> str:
     if result.sizes["dimensions"] == 1:
         return "The dimensionality was fixed in advance."
     chosen = "The dimensionality was chosen"
-    if "full_map" in result:
+    if starts_were_sampled(result):
         chosen += " on the sample"
     has_evidence = "held_out_error" in result or "half_agreement" in result
     if attrs["deciding_rule"] != "evidence" or not has_evidence:
@@ -48,6 +50,8 @@ def _choice(result: "xr.Dataset") -> str:
 
 def _evidence(result: "xr.Dataset") -> str:
     n = result.sizes["object"]
+    if is_of_list(result):
+        return f"how well maps predicted the ranks of a held-out {HELD_OUT_SHARE:.0%} of the known pairs"
     if "half_agreement" in result:
         each = f", each on {SPLIT_OBJECTS} objects drawn at random" if n > SPLIT_OBJECTS else ""
         return (

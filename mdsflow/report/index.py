@@ -53,7 +53,7 @@ def index_page(title: str, runs: Sequence[IndexedRun], agreements: Sequence[Agre
         shared=_shared_settings(runs, keys),
         runs=[
             row
-            | {"sample": run.record.get("sample")}
+            | {"sample": _competed_on(run.record)}
             | {"link": run.link, "input": path[len(folder) + 1 :], "cells": [_text(run.asked, key) for key in keys]}
             for run, row, path in zip(runs, rows, paths, strict=True)
         ],
@@ -61,7 +61,7 @@ def index_page(title: str, runs: Sequence[IndexedRun], agreements: Sequence[Agre
         screes=_screes(runs, by_settings),
         matrices=_matrices(runs, by_settings, agreements),
         correlations=sorted(agreement.correlation for agreement in agreements),
-        has_sampled=any(run.record.get("sample") for run in runs),
+        has_sampled=any(_competed_on(run.record) for run in runs),
         faults=faults,
     )
 
@@ -147,3 +147,8 @@ def _medians(
             first, second = sorted([label_of[pair.first], label_of[pair.second]])
             found[first, second].append(pair.correlation)
     return {labels: median(correlations) for labels, correlations in found.items()}
+
+
+def _competed_on(record: RunRecord) -> int | None:
+    """Return the size of the sample on which a run's starts competed, if they did on one."""
+    return None if record.get("listed") else record.get("sample")

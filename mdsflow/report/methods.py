@@ -13,7 +13,7 @@ from mdsflow.report.regions import regions_sentences
 from mdsflow.results.origin import recipe_in
 from mdsflow.results.stacks import is_indscal, is_stack
 from mdsflow.results.tables import variables_frame
-from mdsflow.results.variables import delivered_stress, object_count
+from mdsflow.results.variables import delivered_stress, is_of_list, object_count, starts_were_sampled
 from mdsflow.stats.permutations import PERMUTATIONS
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ _MODELS = {
 def methods_paragraph(result: "xr.Dataset", t: int) -> str:
     """Return what was done, in the past tense, to go with the map in t dimensions."""
     sentences = [*describe_recipe(recipe_in(result)), _model(result), _starts(result)]
-    if "full_map" in result:
+    if starts_were_sampled(result):
         sentences.append(
             f"The starts competed on a random sample of {result.sizes['object']:,} of the {object_count(result):,} "
             "objects. The best maps were refined on more objects, and every object was then placed on them. The stress "
@@ -38,7 +38,9 @@ def methods_paragraph(result: "xr.Dataset", t: int) -> str:
             "All other statistics are those of the sample."
         )
     missing = pair_count(result.sizes["object"]) - result.attrs["pairs"]
-    if missing and "full_map" in result:
+    if is_of_list(result):
+        sentences.append(f"All objects were fitted to the {result.attrs['pairs']:,} known pairs.")
+    elif missing and "full_map" in result:
         sentences.append(f"Missing pairs, of which the sample had {missing:,}, were left out of the fit.")
     elif missing and is_stack(result):
         sentences.append(f"The {missing:,} pairs for which no rater's value counted were left out of the fit.")
@@ -84,7 +86,14 @@ def _starts(result: "xr.Dataset") -> str:
     dimensions = result["dimensions"].to_numpy().tolist()
     swept = f"{as_range(dimensions)} dimensions" if len(dimensions) > 1 else in_dimensions(dimensions[0])
     starts = "classical scaling" if result.attrs["first_start"] == "classical" else "a given configuration"
-    if result.sizes["start"] > 1:
+    if is_of_list(result):
+        starts = counted(result.sizes["start"], "start")
+        if result.attrs["first_start"] == "given":
+            starts += ", the first a given configuration and any other"
+        else:
+            starts += ", each"
+        starts += f" the better of a landmark Isomap and a classical scaling of ranks (seed {result.attrs['seed']})"
+    elif result.sizes["start"] > 1:
         starts += f" and {result.sizes['start'] - 1:,} random starts (seed {result.attrs['seed']})"
     if is_indscal(result):
         starts += ", each first fitted to the raters' mean"
@@ -106,7 +115,7 @@ def _shown_map(result: "xr.Dataset", t: int) -> list[str]:
     found_by = int(result["same_map"].sel(dimensions=t))
     found = f"was found by {found_by:,} of {result.sizes['start']:,} starts"
     described = f"{subject} had {in_dimensions(t)} and a stress of {_stress(result, t)}"
-    if "full_map" in result:
+    if starts_were_sampled(result):
         of_sample = float(result["stress"].sel(dimensions=t).min())
         sentences.append(f"{described}. The sample's own map had a stress of {of_sample:.4f}, and {found}.")
     else:
@@ -131,7 +140,7 @@ def _target(result: "xr.Dataset", t: int) -> str:
 
 def _stress(result: "xr.Dataset", t: int) -> str:
     stress = delivered_stress(result, t)
-    if "full_stress_error" in result:
+    if starts_were_sampled(result):
         return f"{with_error(stress, float(result['full_stress_error'].sel(dimensions=t)))} over all objects"
     return f"{stress:.4f}"
 
@@ -141,4 +150,6 @@ def _fitted_variables(result: "xr.Dataset") -> str:
     if result.attrs["strata"]:
         permutations += f", restricted by {result.attrs['strata']}"
     where = "the sample's places on the map" if "full_map" in result else "the map"
+    if is_of_list(result):
+        where = f"the places of a random {result.sizes['object']:,} objects on the map"
     return f"Variables were fitted to {where} as vectors or centroids (envfit) and tested with {permutations}."

@@ -37,6 +37,7 @@ from mdsflow.results.regions import units_of
 from mdsflow.results.stacks import is_indscal, is_stack
 from mdsflow.results.summary import summary_of
 from mdsflow.results.tables import variables_frame, worst_pairs_frame
+from mdsflow.results.variables import is_of_list, starts_were_sampled
 from mdsflow.results.worst_pairs import FULLY_SEARCHED
 
 if TYPE_CHECKING:
@@ -72,6 +73,8 @@ def report_page(result: "xr.Dataset", title: str, figure: FigureSettings | None 
         title=title,
         headline=headline(summary["recommended_dimensions"], summary["verdict"]),
         summary=summary,
+        starts_were_sampled=starts_were_sampled(result),
+        is_of_list=is_of_list(result),
         attrs=result.attrs,
         sizes=result.sizes,
         views=views,

@@ -21,6 +21,7 @@ from mdsflow.report.theme import (
     rounded,
 )
 from mdsflow.results.stacks import is_indscal
+from mdsflow.results.variables import starts_were_sampled
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -63,7 +64,7 @@ def scree_figure(result: "xr.Dataset") -> Spec:
     x = _dimension_axis(dimensions)
     if any(doubts):
         x["title"] = f"Dimensions (hollow: {' or '.join(sorted(set(doubts) - {''}))})"
-    title = "Stress of the sample" if "full_map" in result else "Stress"
+    title = "Stress of the sample" if starts_were_sampled(result) else "Stress"
     y = quantitative("stress", "Stress over the raters" if is_indscal(result) else title)
     return chart(_WIDTH, _HEIGHT, encoding={"x": x, "y": y}, layer=layers)
 

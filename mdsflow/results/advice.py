@@ -8,7 +8,7 @@ import numpy as np
 from mdsflow.core.limits import DIMENSIONS, STARTS
 from mdsflow.core.records import Advice, ScreeRow
 from mdsflow.core.wording import as_range, in_dimensions
-from mdsflow.results.variables import labels_of
+from mdsflow.results.variables import all_labels, is_of_list, labels_of
 from mdsflow.stats.collapse import standing_apart
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ def _on_the_input(result: "xr.Dataset") -> list[Advice]:
 def _on_a_collapse(result: "xr.Dataset") -> list[Advice]:
     first_collapsed = result["dimensions"].to_numpy()[result["collapsed"].to_numpy().argmax()]
     t = result.attrs.get("considered_dimensions", first_collapsed)
-    clump = result["clump"].sel(dimensions=t).to_numpy()
+    clump = result.get("full_clump", result["clump"]).sel(dimensions=t).to_numpy()
     left_out = standing_apart(clump)
     why = "To map the others"
     if not left_out.size:
@@ -72,7 +72,7 @@ def _on_a_collapse(result: "xr.Dataset") -> list[Advice]:
             return [_again("To fit the values, and not only their order", "--model", "ratio")]
         left_out = np.flatnonzero(clump > 0)
         why = "To map the largest group alone"
-    labels = labels_of(result)
+    labels = all_labels(result) if is_of_list(result) else labels_of(result)
     return [_again(why, "--exclude", [*_recipe(result, "exclude"), *(labels[place] for place in left_out)])]
 
 

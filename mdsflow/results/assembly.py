@@ -3,7 +3,7 @@
 import numpy as np
 import xarray as xr
 
-from mdsflow.core.types import STATUSES
+from mdsflow.core.types import STATUSES, Array
 from mdsflow.distances.stacks import StackSource
 from mdsflow.results.variables import declared, words
 from mdsflow.stats.best_start import best_start
@@ -20,31 +20,40 @@ _NEAR_BEST = 1.001
 _EXACT = 1e-5
 
 
-def assemble(job: Job, schedule: Schedule) -> tuple[xr.Dataset, dict[int, Collapse]]:
-    """Return every fit with what can be said of the best in each dimensionality, and how any of those collapsed."""
+def assemble(job: Job, schedule: Schedule, shown: Array | None = None) -> tuple[xr.Dataset, dict[int, Collapse]]:
+    """Return every fit with what can be said of the best in each dimensionality, and how any of those collapsed.
+
+    With `shown`, the result's `object` is only those of the fitted objects.
+    """
     size = schedule.plan.size
+    objects = slice(None) if shown is None else shown
+    labels = words(job.source.labels)[objects]
     dimensions = list(schedule.plan.counts["fit"])
     starts = schedule.plan.counts["fit"][dimensions[0]]
 
-    embedding = np.full((len(dimensions), starts, size.n, max(dimensions)), np.nan)
+    embedding = np.full((len(dimensions), starts, labels.size, max(dimensions)), np.nan)
     by_dimensions = []
     collapses = {}
     for place, t in enumerate(dimensions):
         fits = schedule.rows("fit", t)
         residuals = {name: column[0] for name, column in schedule.rows("residuals", t).items()}
-        embedding[place, ..., :t] = fits["coordinates"]
+        embedding[place, ..., :t] = fits["coordinates"][:, objects]
         best = best_start(fits["stress"], fits["status"])
         sample = ShepardSample(residuals["i"], residuals["j"], residuals["dissimilarity"], residuals["distance"])
-        if collapse := find_collapse(fits["coordinates"][best], sample):
+        if collapse := find_collapse(fits["coordinates"][best], sample, is_sparse=size.is_listed):
             collapses[t] = collapse
         by_dimensions.append(_described(fits, best, residuals, collapse, size))
 
     values = {name: np.array([row[name] for row in by_dimensions]) for name in by_dimensions[0]}
     values |= {"embedding": embedding, "shepard_dissimilarity": residuals["dissimilarity"]}
+    if shown is not None:
+        shares = values["object_stress"][:, shown]
+        totals = shares.sum(axis=1, keepdims=True)
+        values |= {"clump": values["clump"][:, shown], "object_stress": shares / np.where(totals > 0, totals, 1)}
     coords = {
         "dimensions": dimensions,
         "start": np.arange(starts),
-        "object": words(job.source.labels),
+        "object": labels,
         "component": np.arange(1, max(dimensions) + 1),
     }
     attrs = job.method._asdict() | {

@@ -7,6 +7,7 @@ import numpy as np
 
 from mdsflow.core.condensed import among, objects_at
 from mdsflow.core.mapped import is_mapped
+from mdsflow.core.pair_list import PairList, is_listed
 from mdsflow.core.tables import is_sparse
 from mdsflow.core.types import Array, Parsed
 
@@ -97,6 +98,8 @@ def _changed_cells(
     """Return how many of the shared cells changed, and the first of them."""
     if is_sparse(old.values) or is_sparse(new.values):
         return _changed_sparse_cells(old, new, objects, variables)
+    if is_listed(old.values) or is_listed(new.values):
+        return _changed_listed_pairs(old, new, objects)
     before = _shared_cells(old, objects.old_indices, variables.old_indices)
     after = _shared_cells(new, objects.new_indices, variables.new_indices)
     both_missing = np.isnan(before) & np.isnan(after)
@@ -144,6 +147,28 @@ def _changed_sparse_cells(
         _changed_cell(objects.shared[row], variables.shared[column], before[row, column], after[row, column])
         for row, column in zip(rows[:_MOST_LISTED], columns, strict=False)
     ]
+
+
+def _changed_listed_pairs(old: Parsed, new: Parsed, objects: _LabelMatch) -> tuple[int, list[ChangedCell]]:
+    """Do as `_changed_cells`, and visit only the pairs that either input knows."""
+    lists = _as_list(old).among(objects.old_indices), _as_list(new).among(objects.new_indices)
+    places = np.union1d(*(pairs.places for pairs in lists))
+    before, after = np.full((2, places.size), np.nan)
+    for values, pairs in zip((before, after), lists, strict=True):
+        values[np.searchsorted(places, pairs.places)] = pairs.values
+    changed = np.flatnonzero(before != after)
+    listed = changed[:_MOST_LISTED]
+    return changed.size, [
+        _changed_cell(objects.shared[row], objects.shared[column], before[cell], after[cell])
+        for cell, row, column in zip(listed, *objects_at(places[listed], len(objects.shared)), strict=True)
+    ]
+
+
+def _as_list(matrix: Parsed) -> PairList:
+    if is_listed(matrix.values):
+        return matrix.values
+    known = np.flatnonzero(~np.isnan(matrix.values))
+    return PairList(len(matrix.labels), *objects_at(known, len(matrix.labels)), matrix.values[known])
 
 
 def _changed_cell(row: str, column: str, old: float, new: float) -> ChangedCell:

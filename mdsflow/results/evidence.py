@@ -15,6 +15,8 @@ _LEAST_PROBABILITY = 1e-300  # keeps the score finite
 
 def with_evidence(result: xr.Dataset, schedule: Schedule, judged: Judged) -> xr.Dataset:
     """Return the result with the evidence that was judged."""
+    if schedule.plan.size.is_listed:
+        return _with_folds(result, schedule).assign_attrs(trial_objects=schedule.plan.size.n)
     if schedule.plan.counts["fold"]:
         result = _with_folds(result, schedule)
     if schedule.plan.counts["shuffle"]:

@@ -10,6 +10,8 @@ from mdsflow.config.settings import Input
 from mdsflow.core.condensed import pair_count
 from mdsflow.core.fingerprint import fingerprint
 from mdsflow.core.mapped import is_mapped
+from mdsflow.core.pair_list import is_listed
+from mdsflow.core.tables import arrays_of
 from mdsflow.core.types import Array, Parsed, Snapshot, Tree
 from mdsflow.results.variables import declared, labels_of, words
 
@@ -39,11 +41,14 @@ def with_input(result: "xr.Dataset", snapshot: Snapshot, whole: Parsed | None = 
     if recipe_in(result).negatives == "keep":
         result = result.assign_attrs(added_constant=_added_constant((whole or parsed).values))
     if parsed.symmetrize:
-        result = result.assign_attrs(symmetrize=parsed.symmetrize, symmetrized_hash=fingerprint(parsed.values))
+        merged = fingerprint(*arrays_of(parsed.values).values())
+        result = result.assign_attrs(symmetrize=parsed.symmetrize, symmetrized_hash=merged)
     return result
 
 
 def _added_constant(values: Array) -> float:
+    if is_listed(values):
+        values = values.values
     least = values.survey.least if is_mapped(values) else np.fmin.reduce(values, axis=None)
     return abs(float(np.fmin(least, 0)))
 

@@ -6,8 +6,8 @@ import xarray as xr
 
 from mdsflow.core.wording import as_span, how_to_exclude, in_dimensions, with_error
 from mdsflow.results.stacks import halved_units, is_indscal, is_stack
-from mdsflow.results.variables import labels_of
-from mdsflow.stats import scree_rules
+from mdsflow.results.variables import all_labels, is_of_list, labels_of, starts_were_sampled
+from mdsflow.stats import list_rule, scree_rules
 from mdsflow.stats.collapse import Collapse, describe_collapse
 from mdsflow.stats.support import WEAK_LEVEL, Support
 from mdsflow.tasks.choosing import Judged
@@ -22,7 +22,7 @@ def fit_of(result: xr.Dataset, t: int) -> str:
     opening = f"The map in {in_dimensions(t)} has a stress of {stress:.4f}"
     if is_indscal(result):
         opening += " over the raters"
-    if "full_stress" in result:
+    if starts_were_sampled(result):
         full, error = (float(result[name].sel(dimensions=t)) for name in ("full_stress", "full_stress_error"))
         opening = (
             f"The map of all objects in {in_dimensions(t)} has a stress of {with_error(full, error)}. "
@@ -37,6 +37,8 @@ def fit_of(result: xr.Dataset, t: int) -> str:
     if result.sizes["pair"] < result.attrs["pairs"]:
         explained = f"about {explained}"
     ranked = "the pairs' means" if is_stack(result) else "the pairs"
+    if is_of_list(result):
+        ranked = "the known pairs"
     return f"{opening}, and its distances account for {explained} of the variance in the ranks of {ranked}."
 
 
@@ -47,6 +49,8 @@ def for_verdict(result: xr.Dataset, verdict: str, evidence: Judged) -> str:
         return _why_clear(result, support)
     if verdict == "beyond_sweep":
         return "That is the most that was fitted, and more may be needed."
+    if is_of_list(result):
+        return _why_from_held_out(result, evidence)
     if verdict == "diminishing_returns":
         predicted = f"the other half of the {halved_units(result)}" if "half_agreement" in result else "held-out pairs"
         return f"Further dimensions still predict {predicted} a little better. {_plausible(support)}"
@@ -73,7 +77,7 @@ def beside_the_evidence(t: int, support: Support) -> str:
 
 def collapsed(result: xr.Dataset, t: int, collapse: Collapse) -> str:
     """Say how a map collapsed, and what to do about it."""
-    labels = labels_of(result)
+    labels = all_labels(result) if is_of_list(result) else labels_of(result)
     stress = float(result["stress"].sel(dimensions=t).min())
     what = describe_collapse(collapse, labels)
     way_out = "Map each group on its own, with `exclude` under `input`"
@@ -81,12 +85,14 @@ def collapsed(result: xr.Dataset, t: int, collapse: Collapse) -> str:
         way_out = how_to_exclude([labels[place] for place in collapse.apart])
     if collapse.squeezed and result.attrs["model"] != "ratio":
         way_out += ", or use `model: ratio`"
-    subject = "The sample's map" if "full_stress" in result else "The map"
+    subject = "The sample's map" if starts_were_sampled(result) else "The map"
     return f"{subject} in {in_dimensions(t)} collapses, so its stress of {stress:.4f} means nothing: {what}. {way_out}."
 
 
 def no_structure(result: xr.Dataset) -> str:
     """Say that the test found no structure."""
+    if is_of_list(result):
+        return f"No map predicts {1 - list_rule.NO_STRUCTURE:.0%} of the variance in the ranks of held-out pairs."
     p = f"(p = {result.attrs['permutation_p']:.2f})"
     if result.attrs["permutation_null"] == "variables":
         return f"The variables share no pattern that shuffling each on its own would not give {p}."
@@ -109,6 +115,17 @@ def _why_clear(result: xr.Dataset, support: Support) -> str:
         f"A map made from half of the {halved_units(result)} predicts the other half (r = {agreement:.2f}), "
         f"and the two halves do not share a further dimension."
     )
+
+
+def _why_from_held_out(result: xr.Dataset, evidence: Judged) -> str:
+    support = evidence.support
+    error = float(result["held_out_error"].sel(dimensions=support.dimensions))
+    sentence = f"For held-out pairs that is {_percent(1 - error)}."
+    if error > list_rule.POOR:
+        return f"{sentence} The data may have more dimensions than so few pairs can show."
+    if support.limit:
+        return f"{sentence} {_why_uncertain(result, evidence)}"
+    return f"{sentence} A further dimension predicts them little better, if at all."
 
 
 def _why_uncertain(result: xr.Dataset, evidence: Judged) -> str:

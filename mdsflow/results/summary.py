@@ -10,7 +10,7 @@ from mdsflow.core.records import ScreeRow, Summary
 from mdsflow.results.advice import advice_for
 from mdsflow.results.figure_settings import view_of
 from mdsflow.results.regions import least_sure, region_dimensions, why_no_regions
-from mdsflow.results.variables import labels_of, object_count
+from mdsflow.results.variables import is_of_list, labels_of, object_count
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -50,6 +50,8 @@ def summary_of(result: "xr.Dataset") -> Summary:
         rules=rules,
         advice=advice_for(result, scree),
     )
+    if is_of_list(result):
+        summary["listed"] = True
     with_regions = region_dimensions(result)
     if summary["recommended_dimensions"] in with_regions:
         summary["least_sure"] = list(least_sure(result, result.attrs["recommended_dimensions"]))
@@ -66,6 +68,8 @@ def _scree(result: "xr.Dataset") -> list[ScreeRow]:
         "status": result["status"].to_numpy()[best],
     }
     columns |= {name: result[name].to_numpy() for name in _SCREE_COLUMNS if name in result}
+    if is_of_list(result):  # whose `stress` is that of all objects already
+        del columns["full_stress"], columns["full_stress_error"]
     if "null_stress" in result:
         columns["null_stress"] = result["null_stress"].to_numpy().mean(axis=1)
     rows = zip(*(column.tolist() for column in columns.values()), strict=True)

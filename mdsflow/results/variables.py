@@ -63,12 +63,15 @@ FITS = {
 FULL = {
     **_over(
         "dimensions full_object component",
-        full_map="The best map, extended to all objects. `object` is then the sample on which the starts competed.",
+        full_map="The best map, extended to all objects. `object` is then the sample on which the starts competed. "
+        "Of a sparse list, whose starts fit all objects, it is a sample to draw.",
     ),
+    **_over("dimensions full_object", full_clump="Of a sparse list: `clump` for all objects."),
     **_over("dimensions object component", sample_map="The rows of `full_map` that are in the sample."),
     **_over(
         "dimensions",
-        full_stress="The stress of `full_map`, estimated from half a million random pairs.",
+        full_stress="The stress of `full_map`, estimated from half a million random pairs. "
+        "Of a sparse list it is exact, over the known pairs.",
         full_stress_error="Its standard error.",
     ),
     **_over("full_object variable", full_metadata="The metadata of all objects."),
@@ -241,6 +244,16 @@ def whole_map(result: "xr.Dataset", t: int) -> Array:
     if "full_map" in result:
         return result["full_map"].sel(dimensions=t).to_numpy()[:, :t]
     return best_maps(result)[t]
+
+
+def is_of_list(result: "xr.Dataset") -> bool:
+    """Tell a result whose every start fitted all objects of a sparse list, and whose `object` is a sample to draw."""
+    return "listed" in result.attrs
+
+
+def starts_were_sampled(result: "xr.Dataset") -> bool:
+    """Tell whether `stress` and the residuals are those of a sample's own fit."""
+    return "full_map" in result and not is_of_list(result)
 
 
 def delivered_stress(result: "xr.Dataset", t: int) -> float:

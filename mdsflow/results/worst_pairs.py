@@ -3,10 +3,11 @@
 import numpy as np
 import xarray as xr
 
-from mdsflow.core.condensed import condensed_index
-from mdsflow.core.types import Array
+from mdsflow.core.condensed import condensed_index, many_distances
+from mdsflow.core.types import Array, Dissimilarities
+from mdsflow.distances.list_source import ListSource
 from mdsflow.distances.sources import PairSource
-from mdsflow.results.variables import best_maps, declared, labels_of, words
+from mdsflow.results.variables import best_maps, declared, whole_map, words
 from mdsflow.solver.fitted_curve import curve_of
 
 FULLY_SEARCHED = 300  # objects. With more, as many pairs are searched: those of the objects that fit worst
@@ -16,35 +17,43 @@ _WORST_PAIRS = 10
 
 def with_worst_pairs(result: xr.Dataset, source: PairSource) -> xr.Dataset:
     """Return the result with the pairs that add most to the stress of each best map, worst first."""
-    pairs = source.all_pairs()
-    n = len(pairs.labels)
-    labels = words(labels_of(result))
-    is_known = pairs.known()
+    labels = words(source.labels)
     count = min(_WORST_PAIRS, result.attrs["pairs"])
 
     found: dict[str, list[Array]] = {}
-    for t, points in best_maps(result).items():
+    for t, of_objects in best_maps(result).items():
         fit = result.sel(dimensions=t)
-        first, second = _searched_pairs(fit["object_stress"].to_numpy())
-        places = condensed_index(first, second, n)
-        first, second, places = (indices[is_known[places]] for indices in (first, second, places))
-        distance = np.linalg.norm(points[first] - points[second], axis=1)
-        disparity = _disparities(fit, pairs.delta[places], distance)
+        points = whole_map(result, t) if isinstance(source, ListSource) else of_objects
+        first, second, delta, weights = _candidates(source, fit["object_stress"].to_numpy())
+        distance = many_distances(points, first, second)
+        disparity = _disparities(fit, delta, distance)
         squares = np.square(distance - disparity)
-        if pairs.weights is not None:
-            squares *= pairs.weights[places]
+        if weights is not None:
+            squares *= weights
         worst = np.argpartition(-squares, count - 1)[:count]
         worst = worst[np.argsort(-squares[worst], kind="stable")]
         columns = {
             "worst_first": labels[first[worst]],
             "worst_second": labels[second[worst]],
-            "worst_dissimilarity": pairs.delta[places[worst]],
+            "worst_dissimilarity": delta[worst],
             "worst_distance": distance[worst],
             "worst_disparity": disparity[worst],
         }
         for name, column in columns.items():
             found.setdefault(name, []).append(column)
     return result.assign(declared({name: np.array(rows) for name, rows in found.items()}))
+
+
+def _candidates(source: PairSource, object_stress: Array) -> tuple[Array, Array, Array, Array | None]:
+    """Return the two objects, δ and any weight of the known pairs that are searched. Of a sparse list, all are."""
+    if isinstance(source, ListSource):
+        return source.pairs.first, source.pairs.second, source.pairs.values, None
+    pairs = source.all_pairs()
+    first, second = _searched_pairs(object_stress)
+    places = condensed_index(first, second, len(pairs.labels))
+    weights = None if pairs.weights is None else pairs.weights[places]
+    known = Dissimilarities(pairs.delta[places], pairs.labels, weights).known()
+    return first[known], second[known], pairs.delta[places[known]], None if weights is None else weights[known]
 
 
 def _searched_pairs(object_stress: Array) -> tuple[Array, Array]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mdsflow.core.types import Array, Method
+from mdsflow.solver.packed_pair import object_type, unpacked
 from mdsflow.solver.pairs import Ranking
 from mdsflow.solver.simd import WIDTH
 from mdsflow.solver.starts import stress_in
@@ -23,17 +24,22 @@ class ListedPairs(NamedTuple):
         """Return each pair's first object, its (d - d*)² and its d², on a common scale."""
         work = workspace_for(self.data, points.shape[1], NEVER)
         stress_in(work, self.data, self.method, points)
-        first, second = work.objects[: self.data.pairs].view(np.uint16).reshape(-1, 2).T
+        first, second = unpacked(work.objects[: self.data.pairs]).T
         axes = points.T / np.abs(points).max()
         squares = sum(np.square(axis[first] - axis[second]) for axis in axes)
         return first, squares * np.square(1 - work.ratio[: self.data.pairs]), np.asarray(squares)
 
 
 def listed_pairs(first: Array, second: Array, delta: Array, n: int, method: Method) -> ListedPairs:
-    """Sort pairs among n objects, of which there may be no more than a uint16 can number."""
+    """Prepare some pairs among n objects."""
+    return ListedPairs(pair_data_of(rank_listed(first, second, delta, n), n, method, with_tiles=False), method)
+
+
+def rank_listed(first: Array, second: Array, delta: Array, n: int) -> Ranking:
+    """Sort some pairs among n objects."""
     order = np.argsort(delta)
-    objects = np.zeros((order.size + WIDTH, 2), np.uint16)
+    objects = np.zeros((order.size + WIDTH, 2), object_type(n))
     objects[:-WIDTH, 0] = first[order]
     objects[:-WIDTH, 1] = second[order]
-    ranking = Ranking(objects, delta[order], np.empty(0), tie_runs(delta[order]))
-    return ListedPairs(pair_data_of(ranking, n, method, with_tiles=False), method)
+    ordered = delta[order]
+    return Ranking(objects, ordered, np.empty(0), tie_runs(ordered))

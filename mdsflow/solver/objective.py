@@ -4,7 +4,7 @@ from mdsflow.core.types import Array
 from mdsflow.solver.curves import regress_on_curves
 from mdsflow.solver.isotonic import regress_on_order
 from mdsflow.solver.jit import inlined, kernel
-from mdsflow.solver.pairs import INDEX_BITS, INDEX_MASK
+from mdsflow.solver.packed_pair import first_object, second_object
 from mdsflow.solver.simd import WIDTH, broadcast, four_sums, load, sqrt, store, sum_lanes
 from mdsflow.solver.simd_type import Vector
 from mdsflow.solver.state import AXIS_GROUP, PairData, Workspace
@@ -49,8 +49,8 @@ def exact_stress(data: PairData, work: Workspace) -> tuple[float, float]:
 
     for group in range(0, t * n, group_size):
         for at in range(data.pairs):
-            at_i = group + AXIS_GROUP * (objects[at] & INDEX_MASK)
-            at_j = group + AXIS_GROUP * (objects[at] >> INDEX_BITS)
+            at_i = group + AXIS_GROUP * first_object(objects[at])
+            at_j = group + AXIS_GROUP * second_object(objects[at])
             factor = 1 - stress2 - work.ratio[at]
             if data.weighted:
                 factor *= w[at]
@@ -77,6 +77,6 @@ def _four_squared_distances(points: Array, objects: Array, at: int, group: int) 
 
 @kernel
 def _difference(points: Array, pair: int, group: int) -> Vector:
-    at_i = group + AXIS_GROUP * (pair & INDEX_MASK)
-    at_j = group + AXIS_GROUP * (pair >> INDEX_BITS)
+    at_i = group + AXIS_GROUP * first_object(pair)
+    at_j = group + AXIS_GROUP * second_object(pair)
     return load(points, at_i, AXIS_GROUP) - load(points, at_j, AXIS_GROUP)

@@ -23,7 +23,7 @@ _SHORT_RUN = 24  # below this, insertion sort
 class Ranking(NamedTuple):
     """Known pairs, from the least dissimilar to the most."""
 
-    objects: Array  # uint16 (pairs, 2): the two objects, lower index first; padded by WIDTH rows
+    objects: Array  # unsigned (pairs, 2): the two objects, lower index first; padded by WIDTH rows
     delta: Array  # float64
     weight: Array  # float64 with a mean of 1; empty where all are equal
     ties: Array  # int32 (runs, 2): where each run of two or more tied values starts and stops

@@ -15,7 +15,7 @@ from mdsflow.solver.pairs import Ranking, rank_pairs
 from mdsflow.solver.starts import run_starts
 from mdsflow.solver.state import pair_data_of, workspace_for
 
-_LANDMARKS = 64  # on planted neighbour graphs, 40 did about as well as all objects
+LANDMARKS = 64  # on planted neighbour graphs, 40 did about as well as all objects
 _LANDMARK_ATTEMPTS = 4
 _PLACING_STEPS = 15
 _ENOUGH_EDGES = 32  # for one object; where both ends of a pair have more, it may be left out of the graph
@@ -61,18 +61,24 @@ def shortest_path_map(graph: Graph, n: int, t: int, method: Method, start: int, 
     from ranks, but their start 0 tries δ too.
     """
     lengths = graph.length_by_value if method.model == "ratio" or start == 0 else graph.length_by_rank
-    landmarks = np.random.default_rng([method.seed, t, start]).permutation(n)[:_LANDMARKS]
-    paths = _path_lengths(graph.objects, lengths, n, landmarks)
+    landmarks = np.random.default_rng([method.seed, t, start]).permutation(n)[:LANDMARKS]
+    paths = path_lengths(graph.objects, lengths, n, landmarks)
+    return landmark_map(paths, landmarks, t, method.seed, start, stop)
 
-    among_landmarks = paths[landmarks][np.triu_indices(landmarks.size, 1)]
+
+def landmark_map(paths: Array, landmarks: Array, t: int, seed: int, start: int, stop: Array) -> Array:
+    """Return a centred map of all objects, from each one's shortest path to each landmark."""
+    among_landmarks = paths[landmarks][np.triu_indices(landmarks.size, 1)].astype(float)
     ranking = rank_pairs(Dissimilarities(among_landmarks, ("",) * landmarks.size))
-    ratio = Method("ratio", seed=method.seed)
+    ratio = Method("ratio", seed=seed)
     data = pair_data_of(ranking, landmarks.size, ratio)
     fits = run_starts(data, workspace_for(data, t, stop), ratio, [start], _LANDMARK_ATTEMPTS)
-    return _place(paths / np.sqrt(np.mean(among_landmarks**2)), fits.coordinates[0])
+    unit = np.sqrt(np.mean(among_landmarks**2))
+    points = np.concatenate([_place(paths[chunk] / unit, fits.coordinates[0]) for chunk in chunks(0, len(paths))])
+    return points - points.mean(axis=0)
 
 
-def _path_lengths(edges: Array, lengths: Array, n: int, landmarks: Array) -> Array:
+def path_lengths(edges: Array, lengths: Array, n: int, landmarks: Array) -> Array:
     """Return each object's shortest path to each landmark. Where there is none, it counts as the longest."""
     # Imported here, because it is slow to import and complete data never need it.
     from scipy.sparse import csr_array
@@ -92,4 +98,4 @@ def _place(targets: Array, landmarks: Array) -> Array:
         squares = np.square(points).sum(axis=1)[:, None] + landmark_squares - 2 * points @ landmarks.T
         ratio = targets / np.sqrt(np.maximum(squares, _SHORTEST_EDGE**2))
         points = (points * ratio.sum(axis=1)[:, None] - ratio @ landmarks) / len(landmarks)  # landmarks are centred
-    return points - points.mean(axis=0)
+    return points

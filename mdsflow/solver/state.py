@@ -9,6 +9,7 @@ import numpy as np
 from mdsflow.core.types import Array, Method
 from mdsflow.solver.curves import MAX_TERMS, NO_CURVES, Curves, curves_of
 from mdsflow.solver.isotonic import IsotonicState, TieGroups, group_ties, isotonic_state_for
+from mdsflow.solver.packed_pair import packed
 from mdsflow.solver.pairs import Ranking
 from mdsflow.solver.simd import TILE, WIDTH, aligned_zeros
 from mdsflow.solver.tile_sample import TileSample, all_tiles
@@ -28,7 +29,7 @@ class PairData(NamedTuple):
     n: int
     pairs: int  # that are known
     weighted: bool
-    objects: Array  # uint32: both objects of each pair
+    objects: Array  # both objects of each pair, packed into one integer
     weight: Array  # with a mean of 1; only padding if not weighted
     weight_sums: Array  # Σ w over each object's pairs
     ties: TieGroups
@@ -111,7 +112,7 @@ def pair_data_of(ranking: Ranking, n: int, method: Method, *, with_tiles: bool =
         n=n,
         pairs=pairs,
         weighted=weighted,
-        objects=ranking.objects.view(np.uint32)[:, 0],
+        objects=packed(ranking.objects),
         weight=np.concatenate([ranking.weight, np.zeros(WIDTH)]),
         weight_sums=weight_sums,
         ties=group_ties(ranking.ties if ordinal else ranking.ties[:0], pairs, primary=primary),

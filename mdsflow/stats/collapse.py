@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdsflow.core.condensed import pair_count
 from mdsflow.core.errors import quoted
 from mdsflow.core.types import Array
 
@@ -62,10 +63,11 @@ def standing_apart(clump: Array) -> Array:
     return outside if outside.size <= _FEW_OBJECTS * clump.size else outside[:0]
 
 
-def find_collapse(points: Array, sample: ShepardSample) -> Collapse | None:
+def find_collapse(points: Array, sample: ShepardSample, *, is_sparse: bool = False) -> Collapse | None:
     """Return how a map collapsed, or None if it is sound. It serves every model, `ratio` too.
 
     Of several nested collapses the finest is returned, so that all outliers are named at once.
+    The pairs of a sparse list may all be near neighbours, and so do not tell how wide a clump is.
     """
     found = None
     for clump in _partitions(points):
@@ -74,6 +76,8 @@ def find_collapse(points: Array, sample: ShepardSample) -> Collapse | None:
             continue
         spread = _within_to_between(sample.distance, within)
         squeeze = _within_to_between(sample.delta, within) / max(spread, np.finfo(float).eps)
+        if is_sparse:
+            spread = _spread_over_all_pairs(points, clump)
         collapse = Collapse(_largest_first(clump), spread, squeeze)
         dwarfed = collapse.on_points and collapse.apart.size > 0
         if dwarfed or (collapse.squeezed and _little_is_left(clump, within, sample.delta, points.shape[1])):
@@ -129,6 +133,16 @@ def _within_to_between(values: Array, within: Array) -> float:
     """Return the ratio of the root mean squares."""
     squares = np.square(values / values.max())
     return float(np.sqrt(squares[within].mean() / max(squares[~within].mean(), np.finfo(float).eps)))
+
+
+def _spread_over_all_pairs(points: Array, clump: Array) -> float:
+    """Return `_within_to_between` of all the map's distances. Among m points, Σ d² is m times their sum of squares."""
+    points = points / np.abs(points).max()
+    members = [points[clump == number] for number in np.unique(clump)]
+    pairs = sum(pair_count(len(part)) for part in members)
+    squares = sum(len(part) ** 2 * part.var(axis=0).sum() for part in members)
+    between = (len(points) ** 2 * points.var(axis=0).sum() - squares) / (pair_count(len(points)) - pairs)
+    return float(np.sqrt(squares / pairs / between))
 
 
 def _little_is_left(clump: Array, within: Array, delta: Array, t: int) -> bool:

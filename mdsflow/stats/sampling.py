@@ -21,6 +21,8 @@ class Stream(IntEnum):
     POPULATION = 20
     PARTNERS = 21
     FULL_STRESS = 22
+    LANDMARKS = 23
+    LIST_START = 24
     RESAMPLE = 30
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from mdsflow.core.types import Array
-from mdsflow.stats import matrix_rule, scree_rules, stack_rule, table_rule
+from mdsflow.stats import list_rule, matrix_rule, scree_rules, stack_rule, table_rule
 from mdsflow.stats.support import Structure, Support
 from mdsflow.tasks.work import Rows
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from mdsflow.tasks.schedule import Schedule
 
 # The kinds whose rows the choice reads.
-CHOOSING_KINDS = ("fit", "fold", "split", "table_test", "trial_map", "geometry", "matrix_test")
+CHOOSING_KINDS = ("fit", "fold", "split", "table_test", "trial_map", "geometry", "matrix_test", "held_out")
 
 
 class Judged(NamedTuple):
@@ -21,13 +21,15 @@ class Judged(NamedTuple):
 
     structure: Structure
     support: Support
-    p: float  # of the test for structure
+    p: float  # of the test for structure, which a sparse list does not have
 
 
 def judgement(schedule: "Schedule") -> Judged | None:
     """Return what the evidence says. With too few pairs, or with `select` off, there is none."""
     if not _has_evidence(schedule):
         return None
+    if schedule.plan.size.is_listed:
+        return _from_held_out_pairs(schedule)
     found = _from_halves(schedule) if schedule.plan.size.variables else _from_trial_maps(schedule)
     return found._replace(support=found.support._replace(clear=found.support.clear and found.structure == "strong"))
 
@@ -64,7 +66,10 @@ def candidates(schedule: "Schedule") -> list[int]:
 
 
 def fold_slices(schedule: "Schedule") -> Array:
-    """Return the errors on held-out pairs, over (dimensions, fold, slice)."""
+    """Return the errors on held-out pairs, over (dimensions, fold, slice). A list has one fold."""
+    if schedule.plan.size.is_listed:
+        fits = (schedule.rows("held_out", t) for t in schedule.plan.sweep.dimensions)
+        return np.array([rows["error"][[rows["stress"].argmin()]] for rows in fits])
     return np.array([schedule.rows("fold", t)["error"] for t in schedule.plan.sweep.dimensions])
 
 
@@ -80,7 +85,13 @@ def only_group(schedule: "Schedule", kind: str) -> Rows:
 
 
 def _has_evidence(schedule: "Schedule") -> bool:
-    return bool(schedule.plan.counts["split"] or schedule.plan.counts["trial_map"])
+    return any(schedule.plan.counts[kind] for kind in ("split", "trial_map", "held_out"))
+
+
+def _from_held_out_pairs(schedule: "Schedule") -> Judged:
+    errors, _ = held_out_error(fold_slices(schedule))
+    support = list_rule.support_for(schedule.plan.sweep.dimensions, errors, schedule.plan.size.most_determined)
+    return Judged("none" if errors.min() > list_rule.NO_STRUCTURE else "strong", support, p=np.nan)
 
 
 def _from_halves(schedule: "Schedule") -> Judged:

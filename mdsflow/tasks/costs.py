@@ -24,6 +24,9 @@ _DRAWN_CELL = 33  # a drawn table, whether each cell is filled, and the copies t
 _DRAWN_PAIR = 40  # the arrays of the longest formula, or a draw's δ once it is ranked
 _ALIGNING_COPIES = 6  # of the resamples' maps
 _LABEL = 200  # in the input, in the result and in its encoded form
+_LISTED_PAIR = 100  # the list, its ranked form, its inner products and its graph, with and without held-out pairs
+_LISTED_FIT_PAIR = 50  # a fit's workspace, or the residuals
+_LISTED_OBJECT = 1024  # its paths to the landmarks, by value and by rank, with and without held-out pairs
 _FIT_ROW = 32  # a fit's stress, iterations and status
 
 # Seconds on one core, from benchmarks/peers.py.
@@ -33,6 +36,7 @@ _PAIR = 40e-9
 _PAIR_AND_AXIS = 15e-9
 _MANY_OBJECTS = 800  # from about here, a fit without weights does most of its search on a sample of the pairs
 _SHARE_FOR_MANY = 0.4  # of those times
+_LISTED_PAIR_AND_AXIS = 7e-7  # in all the steps of one start
 _PLACED_PAIR = 8e-9
 _RESAMPLE_OVERHEAD = 3e-4
 _DRAWN_PAIR_AND_UNIT = 1.5e-9
@@ -54,6 +58,7 @@ class ProblemSize(NamedTuple):
     raters: int = 0  # of a stack
     is_indscal: bool = False
     ratings: int = 0  # the known pairs of all its raters
+    is_listed: bool = False  # whether the fits visit a list of the known pairs, and no array over all
 
     def is_determined(self, t: int) -> bool:
         """Tell whether there are pairs enough to judge a map in t dimensions."""
@@ -100,6 +105,8 @@ class MemoryEstimate(NamedTuple):
 
 def memory_for(size: ProblemSize, dimensions: Sequence[int], starts: int) -> MemoryEstimate:
     """Estimate a run's memory."""
+    if size.is_listed:
+        return _memory_for_list(size, dimensions, starts)
     every_pair = _INPUT_PAIR
     known_pair = _RANKED_PAIR
     if size.model == "ordinal":
@@ -143,6 +150,17 @@ def memory_for(size: ProblemSize, dimensions: Sequence[int], starts: int) -> Mem
     )
 
 
+def _memory_for_list(size: ProblemSize, dimensions: Sequence[int], starts: int) -> MemoryEstimate:
+    """Every start's map of all objects is held until the best are known, and those of one dimensionality are copied."""
+    most = max(dimensions)
+    axes = starts * (sum(dimensions) + 2 * most) + _RESULT_COPIES * len(dimensions) * most
+    return MemoryEstimate(
+        shared=size.pairs * _LISTED_PAIR + size.n * _LISTED_OBJECT,
+        per_fit=size.pairs * _LISTED_FIT_PAIR + size.n * most * _FIT_COORDINATE,
+        result=size.n * (_LABEL + _FLOAT * axes),
+    )
+
+
 def placing_seconds(objects: int, partners: int) -> float:
     """Estimate the placing of some objects in one dimensionality."""
     return objects * partners * _PLACED_PAIR
@@ -163,6 +181,8 @@ def resample_seconds(size: ProblemSize, _t: int) -> float:
 
 def attempt_seconds(size: ProblemSize, t: int, most_objects: int) -> float:
     """Estimate one attempt at a fit of at most so many objects. It is usually within a factor of three."""
+    if size.is_listed:
+        return size.pairs * (t + 1) * _LISTED_PAIR_AND_AXIS
     objects = evidence.sample_size(size.n, size.pairs, most_objects)
     each = _PAIR_ON_A_LINE if t == 1 else _PAIR + _PAIR_AND_AXIS * t
     if objects >= _MANY_OBJECTS and not size.weighted:

@@ -14,14 +14,16 @@ from mdsflow.config.settings import Sweep
 from mdsflow.core import evidence
 from mdsflow.core.blas import one_blas_thread
 from mdsflow.core.types import Array, Dissimilarities
+from mdsflow.distances.list_source import ListSource
 from mdsflow.distances.sources import MatrixSource
 from mdsflow.distances.stacks import StackSource
 from mdsflow.stats.best_start import best_start
 from mdsflow.stats.halves import SPLIT_OBJECTS, SplitTable, shuffling_sample, split_table_of
+from mdsflow.stats.list_rule import HELD_OUT_STARTS
 from mdsflow.stats.matrix_rule import MapEvidence
 from mdsflow.stats.population import AnchorMap
 from mdsflow.stats.sampling import Stream, random_numbers, sample_of
-from mdsflow.tasks import choosing, extending, raters, resampling
+from mdsflow.tasks import choosing, extending, lists, raters, resampling
 from mdsflow.tasks.costs import ProblemSize, attempt_seconds, resample_seconds, start_seconds
 from mdsflow.tasks.job import Job
 from mdsflow.tasks.work import Rows, Task
@@ -83,7 +85,10 @@ def _fit(job: Job, task: Task, stop: Array) -> tuple[Array, ...]:
 
     if job.method.combine == "indscal":
         return raters.fit_with_weights(job, task, stop)
-    fits = fit(_problem(job, stop), task.group.t, task.items, stop)
+    if isinstance(job.source, ListSource):
+        fits = lists.fit_starts(job, task, stop)
+    else:
+        fits = fit(_problem(job, stop), task.group.t, task.items, stop)
     return fits.stress, fits.iterations, fits.status, fits.coordinates, np.empty((len(task.items), 0))
 
 
@@ -96,7 +101,10 @@ def _residuals(job: Job, task: Task, stop: Array) -> tuple[Array, ...]:
     """Find where the best map's stress comes from."""
     from mdsflow.solver.residuals import residuals_of
 
-    found = residuals_of(_problem(job, stop), task.given[0], SHEPARD_PAIRS)
+    if isinstance(job.source, ListSource):
+        found = lists.residuals_of(job, task.given[0], SHEPARD_PAIRS)
+    else:
+        found = residuals_of(_problem(job, stop), task.given[0], SHEPARD_PAIRS)
     return _columns([(found.share, found.i, found.j, found.delta, found.distance, found.disparity)])
 
 
@@ -201,11 +209,13 @@ def _columns(rows: Sequence[Iterable[object]]) -> tuple[Array, ...]:
     return tuple(np.array(column) for column in zip(*rows, strict=True))
 
 
-def _evidence(counts: Counts, *, tables: bool = True, matrices: bool = True) -> Counts:
+def _evidence(counts: Counts, *, tables: bool = True, matrices: bool = True, listed: bool = False) -> Counts:
     """Return counts that are empty unless a dimensionality is to be chosen, and there are pairs enough to do it."""
 
     def when_wanted(size: ProblemSize, sweep: Sweep) -> dict[int, int]:
         applies = tables if size.variables else matrices
+        if size.is_listed:
+            applies = listed
         has_pairs = size.pairs >= evidence.LEAST_PAIRS or _splits_raters(size)
         wanted = applies and sweep.select and has_pairs and size.is_determined(sweep.dimensions[0])
         return counts(size, sweep) if wanted else {}
@@ -225,6 +235,10 @@ def _fold_counts(size: ProblemSize, sweep: Sweep) -> dict[int, int]:
     if size.pairs < evidence.LEAST_PAIRS:
         return {}
     return dict.fromkeys(sweep.dimensions, evidence.fold_count(size.pairs))
+
+
+def _held_out_counts(_size: ProblemSize, sweep: Sweep) -> dict[int, int]:
+    return dict.fromkeys(sweep.dimensions, HELD_OUT_STARTS) if len(sweep.dimensions) > 1 else {}
 
 
 def _shuffle_counts(size: ProblemSize, sweep: Sweep) -> dict[int, int]:
@@ -332,6 +346,12 @@ KINDS: dict[str, Kind] = {
         seconds=_cost(seconds=1e-3, attempts=1.5, objects=evidence.TEST_OBJECTS),
         run=_matrix_test,
         columns=("stress",),
+    ),
+    "held_out": Kind(
+        counts=_evidence(_held_out_counts, tables=False, matrices=False, listed=True),
+        seconds=start_seconds,
+        run=lists.predict_held_out,
+        columns=("stress", "error"),
     ),
     "resample": Kind(
         counts=lambda size, _sweep: {0: size.resamples} if size.resamples else {},

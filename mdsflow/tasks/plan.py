@@ -6,6 +6,7 @@ import numpy as np
 
 from mdsflow.config.settings import Sweep
 from mdsflow.core.errors import InputError
+from mdsflow.distances.list_source import ListSource
 from mdsflow.distances.sources import PairSource
 from mdsflow.distances.stacks import StackSource
 from mdsflow.stats.halves import split_table_of
@@ -42,6 +43,8 @@ def plan_for(source: PairSource, sweep: Sweep, population: Population | None = N
             is_indscal=sweep.combine == "indscal",
             ratings=int(np.count_nonzero(~np.isnan(source.stack) & source.all_pairs().known())),
         )
+    if isinstance(source, ListSource):
+        size = size._replace(is_listed=True)
     if population:
         size = size._replace(
             population=len(population.source.labels),

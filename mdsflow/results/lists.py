@@ -1,0 +1,37 @@
+"""What the result of a sparse list has of all its objects. Its `object` is a sample of them, which figures draw."""
+
+import numpy as np
+import xarray as xr
+
+from mdsflow.core.types import Array
+from mdsflow.results.variables import declared, words
+from mdsflow.stats.collapse import Collapse
+from mdsflow.tasks.schedule import Schedule
+
+
+def with_whole_maps(
+    result: xr.Dataset, labels: tuple[str, ...], shown: Array, schedule: Schedule, collapses: dict[int, Collapse]
+) -> xr.Dataset:
+    """Return the result with every object's place on each best map, and its clump if that collapsed."""
+    full = np.full((result.sizes["dimensions"], len(labels), result.sizes["component"]), np.nan)
+    clump = np.full(full.shape[:2], -1, np.int8)
+    best = result["best_start"].to_numpy()
+    for place, t in enumerate(result["dimensions"].to_numpy().tolist()):
+        full[place, :, :t] = schedule.rows("fit", t)["coordinates"][best[place]]
+        if t in collapses:
+            clump[place] = collapses[t].clump
+    values = {
+        "full_map": full,
+        "full_stress": result["stress"].to_numpy()[np.arange(best.size), best],
+        "full_stress_error": np.zeros(best.size),
+        "full_clump": clump,
+        "sample_map": full[:, shown],
+    }
+    return result.assign(declared(values)).assign_coords(full_object=words(labels)).assign_attrs(listed=1)
+
+
+def showing(result: xr.Dataset, places: Array) -> xr.Dataset:
+    """Return a result whose `object` is these of all objects. Of that dimension it has only their places."""
+    chosen = result.isel(full_object=places)
+    values = {"sample_map": chosen["full_map"].to_numpy()}
+    return result.drop_dims("object").assign(declared(values)).assign_coords(object=chosen["full_object"].to_numpy())
