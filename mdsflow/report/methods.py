@@ -94,7 +94,7 @@ def _starts(result: "xr.Dataset") -> str:
             starts += ", each"
         starts += f" the better of a landmark Isomap and a classical scaling of ranks (seed {result.attrs['seed']})"
     elif result.sizes["start"] > 1:
-        starts += f" and {result.sizes['start'] - 1:,} random starts (seed {result.attrs['seed']})"
+        starts += f" and {counted(result.sizes['start'] - 1, 'random start')} (seed {result.attrs['seed']})"
     if is_indscal(result):
         starts += ", each first fitted to the raters' mean"
     return f"Maps were fitted in {swept} from {starts}."
