@@ -150,7 +150,19 @@ def test_the_export_and_the_page_of_a_stack(named, tmp_path, visit):
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE
 
 
-def test_a_surveys_raters_are_named_by_its_ids_and_not_its_times():
-    ratings = pd.DataFrame([[1, 2, 4], [2, 3, 4]], columns=["tea_milk", "tea_ale", "milk_ale"])
-    survey = pd.DataFrame({"StartDate": ["2026-03-01 10:00", "2026-03-01 10:07"], "ResponseId": ["R_1a", "R_2b"]})
-    assert mdsflow.read(survey.join(ratings), combine="indscal")["rater"].values.tolist() == ["R_1a", "R_2b"]
+@pytest.mark.parametrize("ids", ["ResponseId", "participant"])
+def test_a_survey_has_times_before_its_ids_and_questions_under_its_header(tmp_path, ids):
+    lines = [
+        f"StartDate,{ids},tea_milk,tea_ale,milk_ale",
+        "Start Date,Response ID,Tea and milk?,Tea and ale?,Milk and ale?",
+        "2026-03-01 10:00,R_1a,1,2,4",
+        "2026-03-01 10:07,R_2b,2,3,4",
+    ]
+    path = tmp_path / "survey.csv"
+    path.write_text("\n".join(lines))
+    stack = mdsflow.read(path, combine="indscal")
+    assert stack.sel(object="tea", other="ale").to_series().to_dict() == {"R_1a": 2, "R_2b": 3}
+
+    path.write_text("\n".join(lines).replace("1,2,4", "alike,alike,unlike"))
+    with pytest.raises(mdsflow.InputError, match=r'line 3, column "tea_milk": "alike" is not a number'):
+        mdsflow.read(path, combine="indscal")

@@ -30,9 +30,11 @@ def read_rater_rows(grid: Grid, found: RaterColumn, settings: Input) -> Stack | 
     if not pairs:
         return None
     raters = []
-    rows = []
+    rows: list[Array] = []
     n = len(labels_of(pairs))
     for rater, record in rated_records(grid, found):
+        if not rows and _is_further_header(record[1], grid, pairs):
+            continue
         raters.append(rater)
         require_stack(len(raters), n)
         rows.append(_values(record, grid, found.names, pairs))
@@ -55,10 +57,11 @@ def read_unnamed_rater_rows(grid: Grid, settings: Input) -> Stack | None:
     raters = []
     rows: list[Array] = []
     for line, cells in grid.records():
-        if line > header_line:
-            require_stack(len(rows) + 1, n)
-            rows.append(_values((line, cells), grid, names, pairs))
-            raters.append(cells[column] if column is not None and column < len(cells) else "")
+        if line <= header_line or (not rows and _is_further_header(cells, grid, pairs)):
+            continue
+        require_stack(len(rows) + 1, n)
+        rows.append(_values((line, cells), grid, names, pairs))
+        raters.append(cells[column] if column is not None and column < len(cells) else "")
     if not set(raters).isdisjoint(names[column] for column in pairs):  # a matrix, whose objects are named as pairs
         return None
     if "" in raters or has_duplicates(raters):
@@ -71,6 +74,12 @@ def _naming_column(names: Sequence[str], pairs: dict[int, Pair]) -> int | None:
     others = [column for column in range(len(names)) if column not in pairs]
     of_ids = [column for column in others if not names[column] or headings.says(names[column], headings.IDENTIFIERS)]
     return next(iter(of_ids or others), None)
+
+
+def _is_further_header(cells: Sequence[str], grid: Grid, pairs: dict[int, Pair]) -> bool:
+    """Tell whether a row has other words for every pair, as a survey tool writes its questions under the header."""
+    words = {cell for column, cell in enumerate(cells) if column in pairs and is_word(cell, grid.decimal)}
+    return len(words) == len(pairs)
 
 
 def _leave_no_doubt(pairs: dict[int, Pair], names: Sequence[str]) -> bool:
