@@ -38,6 +38,15 @@ def test_tables_of_runs_name_no_folder_above_the_working_one(cli, examples, tmp_
         assert tmp_path.name not in table
 
 
+def test_the_faults_on_an_index_name_no_folder_above_the_working_one(cli, examples, tmp_path):
+    Path("configs/data/bad.csv").write_text("a,b\n")
+    inputs = [Path(f"configs/data/{name}.csv").absolute() for name in ("cities", "bad")]
+    cli("run", *inputs, *QUICK, "--keep-going", "--export", "out")
+    page = Path("out/index.html").read_text("utf-8")
+    assert "<p>configs/data/bad.csv: " in page
+    assert tmp_path.name not in page
+
+
 def test_pages_name_no_folder_above_the_working_one(cli, examples, tmp_path):
     assert cli("run", "configs/survey.yaml", *QUICK, "--seed", "1", "--seed", "2").status == 0
     assert cli("report", "survey-seed1", "--store", "configs/results", "-o", "passed_on.html").status == 0

@@ -13,6 +13,7 @@ from mdsflow.api.run_tables import records_of, rows_as_csv, run_rows, scree_rows
 from mdsflow.api.study import study_in
 from mdsflow.config.location import Location
 from mdsflow.core.fingerprint import fingerprint
+from mdsflow.core.paths import shareable_message
 from mdsflow.core.records import Agreement
 from mdsflow.store.latest import NamedRun
 from mdsflow.store.outputs import ExportFolder
@@ -70,7 +71,7 @@ def write_index(
     def page(links: Sequence[str | None]) -> dict[str, str]:
         described = zip(runs, records, links, strict=True)
         indexed = [IndexedRun(named.name, named.asked, record, link) for named, record, link in described]
-        return {_PAGE: index_page(title, indexed, agreements, faults)}
+        return {_PAGE: index_page(title, indexed, agreements, list(map(shareable_message, faults)))}
 
     backend = runs[0].run.store.backend
     folder = f"batches/{fingerprint([(named.name, named.run.id) for named in runs])[:_KEY_DIGITS]}"

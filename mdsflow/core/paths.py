@@ -1,6 +1,7 @@
 """Paths as they are written into files that may be moved or passed on."""
 
 import os
+import re
 from pathlib import Path
 
 
@@ -22,3 +23,10 @@ def shareable(path: str | Path) -> str:
         return ("~" / Path(path).relative_to(home)).as_posix()
     relative = Path(path_from(Path.cwd(), path)).as_posix()
     return f"./{relative}" if relative.startswith("~") else relative
+
+
+def shareable_message(message: str) -> str:
+    """Return a message whose paths within the working folder start there, and those within the home at `~`."""
+    for folder, short in (str(Path.cwd()), ""), (os.path.expanduser("~"), "~/"):  # noqa: PTH111 - as above
+        message = re.sub(rf"""(?<![^\s"'(`]){re.escape(folder + os.sep)}""", short, message)
+    return message
