@@ -128,6 +128,7 @@ def test_a_run_keeps_its_target_when_the_file_is_gone(cli, visit):
 
     page = visit("out/report.html")
     assert "Turned to theory.csv" in page.text_content("#map")
+    assert 'target: "theory.csv"  # give its path' in page.text_content("#figure-yaml")
     assert np.corrcoef(places(page)[:, 0], TRUTH["x"])[0, 1] > 0.999
     page.select_option("[name=view]", label="1")
     settle(page)

@@ -1,6 +1,7 @@
 // Writing the `figure` settings as YAML and as a command. Users' text is quoted for each.
 
 const ALWAYS_STATED = ["dimensions", "color"]; // unset, these would follow the run and not the page
+const TARGET_COMMENT = "  # give its path from the YAML file"; // a run keeps only the file's name
 
 function differingKeys(settings, others) {
   return Object.keys(settings).filter((key) => JSON.stringify(settings[key]) !== JSON.stringify(others[key]));
@@ -17,7 +18,8 @@ function yamlValue(value) {
 function figureYaml(settings, defaults) {
   const differing = differingKeys(settings, defaults);
   const keys = Object.keys(settings).filter((key) => differing.includes(key) || ALWAYS_STATED.includes(key));
-  const lines = keys.filter((key) => settings[key] !== null).map((key) => `  ${key}: ${yamlValue(settings[key])}`);
+  const stated = keys.filter((key) => settings[key] !== null);
+  const lines = stated.map((key) => `  ${key}: ${yamlValue(settings[key])}${key === "target" ? TARGET_COMMENT : ""}`);
   return ["figure:", ...lines].join("\n");
 }
 
