@@ -16,7 +16,8 @@ from mdsflow.distances.convert import source_of
 from mdsflow.inputs.arrays import snapshot_of, table_of
 from mdsflow.inputs.metadata import covariates_of
 from mdsflow.results import group_tests
-from mdsflow.results.group_tests import group_test_tables, require_testable, with_group_tests
+from mdsflow.results import tables as result_tables
+from mdsflow.results.group_tests import require_testable, with_group_tests
 from mdsflow.stats import permuted_sums
 from mdsflow.stats.anosim import anosim
 from mdsflow.stats.design import parse_terms
@@ -309,7 +310,7 @@ def test_missing_pairs_are_refused_unless_their_object_is_left_out():
     source = source_of(snapshot_of(matrix, Input(path="")).parsed, Input(path=""))
     covariates = covariates_of(design, source.labels, None, None)
     result = with_group_tests(xr.Dataset(attrs={"seed": 0}), source, None, covariates, ["a"], "terms", 99)
-    assert group_test_tables(result) == {}
+    assert result_tables.tests_tables(result) == {}
     assert "need every dissimilarity" in result.attrs["test_remarks"][0]
 
 
@@ -327,7 +328,7 @@ def test_a_run_stores_what_the_functions_give():
     counts, _, design = survey()
     result = stored(counts, design, ["a * x"], "block", transform=("sqrt",))
     xr.testing.assert_identical(result, stored(counts, design, ["a * x"], "block", transform=("sqrt",)))
-    tables = group_test_tables(result)
+    tables = result_tables.tests_tables(result)
     matrix = labelled(pdist(np.sqrt(counts), "braycurtis"), list(counts.index))
     same = {"strata": "block", "permutations": 99}
     assert_allclose(tables["permanova"].set_index("term"), mdsflow.permanova(matrix, design, "a * x", **same))

@@ -1,6 +1,7 @@
 """Adding to a result the tests of groups, which use the dissimilarities and not the maps."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -29,7 +30,6 @@ _SAMPLED_TOGETHER = 20  # objects of one stratum, so that a sample keeps repeate
 _MOST_LEVELS_IN_PAIRS = 30  # 435 pairs
 _LEADING_VARIABLES = 10
 _ORDERS = ("terms", "margin")
-_TABLES = ("permanova", "pairwise", "dispersion", "spread", "anosim", "simper")
 
 
 def require_testable(covariates: Covariates | None, terms: Sequence[str], by: str) -> list[Term]:
@@ -57,13 +57,13 @@ def with_group_tests(
     """
     model = require_testable(covariates, terms, by)
     names = [name for term in model for name in term]
-    tables: dict[str, list[pd.DataFrame]] = {name: [] for name in _TABLES}
+    tables: dict[str, list[pd.DataFrame]] = defaultdict(list)
     try:
         complete = Comparison.of_complete_cases(covariates, source.labels, names, permutations, result.attrs["seed"])
         comparison = _sampled(complete, MOST_OBJECTS, "The tests use")
         delta = comparison.dissimilarities(source)
         with one_blas_thread():
-            tables["permanova"].append(comparison.permanova(delta, model, by))
+            tables["permanova"] = [comparison.permanova(delta, model, by)]
     except InputError as error:
         remarks = [f"No test of groups was made: {error}"]
         tested = 0
@@ -79,29 +79,14 @@ def with_group_tests(
 
     values = {}
     for name, frames in tables.items():
-        if frames:
-            for column, cells in pd.concat(frames).items():
-                is_number = pd.api.types.is_numeric_dtype(cells)
-                values[f"{name}_{column}"] = cells.to_numpy() if is_number else words(cells.tolist())
+        for column, cells in pd.concat(frames).items():
+            is_number = pd.api.types.is_numeric_dtype(cells)
+            values[f"{name}_{column}"] = cells.to_numpy() if is_number else words(cells.tolist())
     return (
         result.drop_vars(GROUP_TESTS, errors="ignore")
         .assign(declared(values))
         .assign_attrs(test_by=by, test_permutations=permutations, test_objects=tested, test_remarks=remarks)
     )
-
-
-def group_test_tables(result: "xr.Dataset") -> dict[str, pd.DataFrame]:
-    """Return those that a result has of the tables permanova, pairwise, dispersion, spread, anosim and simper.
-
-    The first column of each is `term`, and the index means nothing.
-    """
-    tables = {}
-    for name in _TABLES:
-        if f"{name}_term" in result:
-            variables = [variable for variable in GROUP_TESTS if variable.startswith(f"{name}_")]
-            columns = {one.removeprefix(f"{name}_"): result[one].to_numpy().tolist() for one in variables}
-            tables[name] = pd.DataFrame(columns)
-    return tables
 
 
 def _category_tables(

@@ -13,7 +13,7 @@ from mdsflow.core.types import Array
 from mdsflow.results.regions import covariances, region_dimensions, region_radii
 from mdsflow.results.stacks import is_indscal, is_stack
 from mdsflow.results.summary import summary_of
-from mdsflow.results.variables import all_labels, best_maps, labels_of, whole_map
+from mdsflow.results.variables import GROUP_TESTS, all_labels, best_maps, labels_of, whole_map
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -56,12 +56,15 @@ def tables_of(result: "xr.Dataset", t: int) -> "dict[str, pd.DataFrame]":
 
 
 def tests_tables(result: "xr.Dataset") -> "dict[str, pd.DataFrame]":
-    """Return the tables of the tests of groups, if a result has any."""
-    if "permanova_term" not in result:
-        return {}
-    from mdsflow.results.group_tests import group_test_tables
+    """Return the tables of the tests of groups that a result has. Each opens with the column `term`."""
+    import pandas as pd
 
-    return group_test_tables(result)
+    columns: dict[str, dict[str, list[object]]] = {}
+    for variable in GROUP_TESTS:
+        if variable in result:
+            test, _, column = variable.partition("_")
+            columns.setdefault(test, {})[column] = result[variable].to_numpy().tolist()
+    return {test: pd.DataFrame(own) for test, own in columns.items()}
 
 
 def tests_summary(result: "xr.Dataset") -> TestsSummary | None:
