@@ -59,6 +59,8 @@ class ProblemSize(NamedTuple):
     is_indscal: bool = False
     ratings: int = 0  # the known pairs of all its raters
     is_listed: bool = False  # whether the fits visit a list of the known pairs, and no array over all
+    units: int = 0  # the variables or raters that a resample draws from
+    resamples: int = 0
 
     def is_determined(self, t: int) -> bool:
         """Tell whether there are pairs enough to judge a map in t dimensions."""
@@ -70,9 +72,6 @@ class ProblemSize(NamedTuple):
     def most_determined(self) -> int:
         """The most dimensions that there are pairs enough for; 0 if there are none."""
         return next((t - 1 for t in range(1, DIMENSIONS + 1) if t >= self.n or not self.is_determined(t)), DIMENSIONS)
-
-    units: int = 0  # the variables or raters that a resample draws from
-    resamples: int = 0
 
 
 class MemoryEstimate(NamedTuple):

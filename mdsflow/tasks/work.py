@@ -1,7 +1,7 @@
 """Units of work, and the results of those that are finished."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -26,6 +26,11 @@ class Task(NamedTuple):
     group: TaskGroup
     items: tuple[int, ...]
     given: tuple[Array, ...] = ()  # what it needs from the kinds that it waited for
+
+
+def columns_of(rows: Iterable[Iterable[object]]) -> tuple[Array, ...]:
+    """Return a task's columns, from the values of each of its items."""
+    return tuple(np.array(column) for column in zip(*rows, strict=True))
 
 
 class CompletedWork:
