@@ -73,9 +73,8 @@ class RunData:
         """A hash of the values and their labels."""
         parsed = self.snapshot.parsed
         taxa = (parsed.lineages, parsed.names, parsed.features) if parsed.lineages or parsed.features else ()
-        return fingerprint(self.data_hash, parsed.labels, parsed.columns, parsed.levels, *taxa, *parsed.raters)[
-            :KEY_DIGITS
-        ]
+        labels = parsed.labels, parsed.columns, parsed.levels, *taxa, *parsed.raters
+        return fingerprint(self.data_hash, *labels)[:KEY_DIGITS]
 
     @property
     def labels_hash(self) -> str:

@@ -13,7 +13,7 @@ from mdsflow.api.computing import Computation, compute, runner_for
 from mdsflow.api.definition import RunDefinition
 from mdsflow.api.events import Listener, Outcome
 from mdsflow.api.report import store_report
-from mdsflow.api.validation import ValidRun, memory_of
+from mdsflow.api.validation import ValidRun
 from mdsflow.config.settings import Cluster, Resources
 from mdsflow.core.records import Origin, RunRecord
 from mdsflow.core.versions import STORE_FORMAT, library_versions
@@ -55,7 +55,7 @@ class Execution:
         self.store = store_at(resources.store)
         self._cluster = cluster
         self._client = client
-        self._memory = memory_of(resources)
+        self._memory = resources.memory_limit
         self._open = ExitStack()
 
     def outcomes(self, runs: Sequence[ValidRun]) -> Generator[Outcome, None, None]:

@@ -37,7 +37,7 @@ def rows_to_place(new: "str | Path | Data", given: Input, result: "xr.Dataset", 
     with located(given.path):
         if given.rater or holds_matrices(new):
             recipe = recipe_in(result)
-            return _rows_of_matrix(parsed_of(new, _as_matrix(given, given.kind or recipe.kind, recipe)), result)
+            return _rows_of_matrix(parsed_of(new, _as_matrix(given, recipe)), result)
         return _merged_matrix(new, given, result) or _made_dense(_rows_in_memory(new, given, result, table))
 
 
@@ -46,8 +46,9 @@ def _made_dense(data: DataFile) -> DataFile:
     return data._replace(parsed=data.parsed._replace(values=values))
 
 
-def _as_matrix(given: Input, kind: str | None, recipe: Input) -> Input:
-    """Return the settings that read a matrix of this kind, with no conversion."""
+def _as_matrix(given: Input, recipe: Input) -> Input:
+    """Return the settings that read a matrix, with no conversion. Its kind is the map's unless one is given."""
+    kind = given.kind or recipe.kind
     negatives = given.negatives or recipe.negatives
     return replace(given, kind=kind, negatives=negatives, distance=None, transform=(), pseudocount=None)
 
@@ -83,14 +84,12 @@ def _rows_of_file(given: Input, result: "xr.Dataset", table: Parsed | None) -> D
     """Read a file as a matrix or a list of pairs if it is one that holds old objects, and otherwise as rows."""
     recipe = recipe_in(result)
     labels = all_labels(result)
-    if given.kind == "pairs":
-        return _rows_of_matrix(read_data(_as_matrix(given, "pairs", recipe)), result)
-    if given.rater:
-        return _rows_of_matrix(read_data(_as_matrix(given, given.kind or recipe.kind, recipe)), result)
+    if given.kind == "pairs" or given.rater:
+        return _rows_of_matrix(read_data(_as_matrix(given, recipe)), result)
     if (given.kind or recipe.kind) != "table":
         matrix = None
         with suppress(InputError):
-            matrix = read_data(_as_matrix(given, given.kind or recipe.kind, recipe))
+            matrix = read_data(_as_matrix(given, recipe))
         if matrix and matrix.parsed.kind != "table" and not set(labels).isdisjoint(matrix.parsed.labels):
             return _rows_of_matrix(matrix, result)
     try:
@@ -136,7 +135,7 @@ def _merged_matrix(new: "Data", given: Input, result: "xr.Dataset") -> DataFile 
     if values.ndim != 2 or values.shape[0] != values.shape[1] or set(rows) != set(columns):
         return None
     recipe = recipe_in(result)
-    data = parsed_of(new, _as_matrix(given, given.kind or recipe.kind, recipe))
+    data = parsed_of(new, _as_matrix(given, recipe))
     labels = all_labels(result)
     if not rows:
         if fingerprint(data.parsed.values) != result.attrs.get("symmetrized_hash"):

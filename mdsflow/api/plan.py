@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from mdsflow.api.events import Listener
 from mdsflow.api.settings import experiment_of
-from mdsflow.api.validation import ValidRun, memory_of, refusal, validate
+from mdsflow.api.validation import ValidRun, refusal, validate
 from mdsflow.config.experiment import Experiment
 from mdsflow.runtime.threads import local_workers
 from mdsflow.store.checkpoints import Checkpoints
@@ -57,7 +57,7 @@ def _estimate(run: ValidRun, experiment: Experiment) -> Estimate:
         fits_here = 1
     else:
         threads = experiment.resources.workers or local_workers()
-        workers = fits_here = min(threads, run.plan.memory.fits_within(memory_of(experiment.resources)))
+        workers = fits_here = min(threads, run.plan.memory.fits_within(experiment.resources.memory_limit))
     return Estimate(
         run.name,
         run.place.id,

@@ -9,7 +9,7 @@ from mdsflow.api.events import Listener
 from mdsflow.api.execution import Execution
 from mdsflow.api.run import Finished, finish
 from mdsflow.api.stored import stored_definition
-from mdsflow.api.validation import announce, memory_of, validate_run
+from mdsflow.api.validation import announce, validate_run
 from mdsflow.config import values
 from mdsflow.config.declaration import from_arguments
 from mdsflow.config.figure import FigureSettings
@@ -50,7 +50,7 @@ def repeat(reference: str, store: Location, changes: Mapping[str, object], liste
     definition = replace(stored, data=data, sweep=sweep, tests=tests, figure=figure)
     execution = Execution(resources, listener)
     asked = _asked_again(asked_in(record), stored, definition)
-    return finish([validate_run(record["name"], asked, definition, execution.store, memory_of(resources))], execution)
+    return finish([validate_run(record["name"], asked, definition, execution.store, resources.memory_limit)], execution)
 
 
 def _asked_again(first: Asked, stored: RunDefinition, changed: RunDefinition) -> Asked:

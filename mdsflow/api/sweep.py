@@ -13,7 +13,6 @@ from mdsflow.api.settings import IN_MEMORY, input_of
 from mdsflow.api.signatures import takes
 from mdsflow.config.declaration import from_arguments, require_known
 from mdsflow.config.settings import INPUT_SETTINGS, Resources, Sweep, flags_of
-from mdsflow.core.limits import memory_limit
 from mdsflow.inputs.arrays import snapshot_for
 
 if TYPE_CHECKING:
@@ -83,7 +82,7 @@ def sweep(
     data = RunData(reading, snapshot_for(parsed, weights, initial), covariates, understood)
     definition = RunDefinition(data, asked).settled()
     plan = definition.plan()
-    memory = resources.memory or memory_limit()
+    memory = resources.memory_limit
     plan.memory.require_within(memory)
 
     (finished,) = compute([Computation(definition, plan)], runner_for(client, resources.workers, memory), SILENT)

@@ -13,9 +13,9 @@ from mdsflow.api.export import export_names
 from mdsflow.config.experiment import Experiment, Request
 from mdsflow.config.figure import FigureSettings
 from mdsflow.config.group_tests import GroupTests
-from mdsflow.config.settings import Resources, Sweep
+from mdsflow.config.settings import Sweep
 from mdsflow.core.errors import InputError, located
-from mdsflow.core.limits import OBJECTS, memory_limit
+from mdsflow.core.limits import OBJECTS
 from mdsflow.core.records import Asked
 from mdsflow.core.tables import bytes_of
 from mdsflow.results.figure_settings import checked_figure
@@ -71,7 +71,7 @@ class ValidRun:
 def validate(experiment: Experiment, listener: Listener) -> tuple[list[ValidRun], list[str]]:
     """Return an experiment's sound runs, and the faults of the others."""
     store = store_at(experiment.resources.store)
-    memory = memory_of(experiment.resources)
+    memory = experiment.resources.memory_limit
     room = _KEPT_SHARE * memory
     runs = []
     faults = []
@@ -152,11 +152,6 @@ def refusal(faults: list[str], *, some_are_sound: bool) -> InputError:
     if some_are_sound:
         lines.append("`--keep-going` runs the sound ones.")
     return InputError("\n".join(lines))
-
-
-def memory_of(resources: Resources) -> int:
-    """Return the bytes to stay within."""
-    return resources.memory or memory_limit()
 
 
 def announce(data: RunData, listener: Listener) -> None:

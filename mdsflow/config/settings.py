@@ -134,6 +134,11 @@ class Resources:
     memory: int | None = declare(None, SIZE, "The memory to stay within. Unset, all that is allowed.")
     scheduler: str | None = declare(None, TEXT, "The address or scheduler file of a running Dask scheduler.")
 
+    @property
+    def memory_limit(self) -> int:
+        """The bytes to stay within."""
+        return self.memory or limits.memory_limit()
+
 
 SECTIONS: dict[str, type] = {
     "input": Input,

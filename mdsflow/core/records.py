@@ -1,6 +1,6 @@
 """The plain values that describe a run in its record, on the terminal and in JSON."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple, NotRequired, TypeAlias, TypedDict, cast
 
 # The settings of a run that are not at their defaults, by dotted key, as JSON values. Paths are absolute.
@@ -136,11 +136,16 @@ def stress_by_dimensions(summary: Summary) -> dict[int, float]:
     return {row["dimensions"]: row.get("full_stress", row["stress"]) for row in summary["scree"]}
 
 
+def nearest_to_two(dimensions: Iterable[int]) -> int:
+    """Return the dimensionality to take where none is recommended. 3 comes before 1."""
+    return min(dimensions, key=lambda t: (abs(t - 2), -t))
+
+
 def main_dimensions(summary: Summary) -> int | None:
     """Return the recommended dimensionality or, with `select` off, the fitted one nearest to 2."""
     if summary["verdict"] is not None:
         return summary["recommended_dimensions"] or None
-    return min(stress_by_dimensions(summary), key=lambda t: (abs(t - 2), -t))
+    return nearest_to_two(stress_by_dimensions(summary))
 
 
 def row_of(name: str, record: RunRecord) -> RunRow:

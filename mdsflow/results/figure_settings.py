@@ -9,6 +9,7 @@ from mdsflow.config.declaration import from_arguments
 from mdsflow.config.figure import FigureSettings
 from mdsflow.core.columns import column_named
 from mdsflow.core.errors import InputError, quoted, suggestion
+from mdsflow.core.records import nearest_to_two
 from mdsflow.core.types import Covariates
 from mdsflow.results.regions import region_dimensions, why_no_regions
 from mdsflow.results.variables import all_labels, chosen_dimensions, stored_covariates
@@ -25,11 +26,11 @@ _COLUMN_KEYS = ("color", "shape", "facet", "path", "order")
 
 
 def view_of(result: "xr.Dataset") -> int:
-    """Return the dimensionality to show first: the recommended one, or else the nearest to 2, and 3 before 1."""
+    """Return the dimensionality to show first: the recommended one, or else the nearest to 2."""
     recommended = result.attrs.get("recommended_dimensions")
     if recommended:
         return int(recommended)
-    return min(result["dimensions"].to_numpy().tolist(), key=lambda t: (abs(t - 2), -t))
+    return nearest_to_two(result["dimensions"].to_numpy().tolist())
 
 
 def shown_dimensions(result: "xr.Dataset", settings: FigureSettings) -> int:

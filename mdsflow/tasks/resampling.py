@@ -6,6 +6,7 @@ import numpy as np
 
 from mdsflow.config.settings import Sweep
 from mdsflow.core import resampling
+from mdsflow.core.records import nearest_to_two
 from mdsflow.core.types import Array
 from mdsflow.distances.sources import PairSource, TableSource
 from mdsflow.tasks.choosing import considered_dimensions, judgement
@@ -37,7 +38,7 @@ def maps_to_refit(schedule: "Schedule", _dimensions: list[int]) -> tuple[Array, 
     if sweep.select and not (judged and judged.structure == "none"):
         chosen = considered_dimensions(schedule, judged)
     else:
-        chosen = min(sweep.dimensions, key=lambda t: (abs(t - 2), -t))
+        chosen = nearest_to_two(sweep.dimensions)
     wanted = [t for t in sweep.dimensions if t in (chosen, 2)]
     return tuple(part for t in wanted for part in best_map_and_weights(schedule, [t]))
 
