@@ -10,6 +10,7 @@ import pytest
 
 from mdsflow.core import limits
 from mdsflow.runtime import worker_jobs
+from mdsflow.runtime.threads import local_workers
 
 pytestmark = pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::DeprecationWarning")
 
@@ -159,6 +160,13 @@ def test_a_long_wait_a_silent_scheduler_and_some_false_starts_fail_no_run(run, c
 def test_tls_cannot_be_turned_off(run):
     done = run({"security": False})
     assert (done.status, "always on" in done.err) == (2, True)
+
+
+@pytest.mark.parametrize(("cores", "workers"), [("3", 3), ("16", 8), ("0", 8), ("", 8), ("2(x3)", 8)])
+def test_cores_under_slurm(monkeypatch, cores, workers):
+    monkeypatch.setattr("dask.system.CPU_COUNT", 8)
+    monkeypatch.setenv("SLURM_CPUS_PER_TASK", cores)
+    assert local_workers() == workers
 
 
 def test_memory_under_slurm(monkeypatch):

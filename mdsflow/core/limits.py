@@ -59,14 +59,15 @@ def _control_group_limits(root: Path) -> Iterator[int]:
 
 def _slurm_limits() -> Iterator[int]:
     """Yield what a SLURM job has asked for on this node. Zero means all that the node has."""
-    if mebibytes := _variable("SLURM_MEM_PER_NODE"):
+    if mebibytes := slurm_number("SLURM_MEM_PER_NODE"):
         yield mebibytes << 20
-    if mebibytes := _variable("SLURM_MEM_PER_CPU"):
-        cores = _variable("SLURM_CPUS_ON_NODE") or _variable("SLURM_CPUS_PER_TASK") or 1
+    if mebibytes := slurm_number("SLURM_MEM_PER_CPU"):
+        cores = slurm_number("SLURM_CPUS_ON_NODE") or slurm_number("SLURM_CPUS_PER_TASK") or 1
         yield cores * mebibytes << 20
 
 
-def _variable(name: str) -> int:
+def slurm_number(name: str) -> int:
+    """Return a variable of SLURM's environment, or 0 if it holds no whole number."""
     value = os.environ.get(name, "")
     return int(value) if value.isdecimal() else 0
 

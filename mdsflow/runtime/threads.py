@@ -1,6 +1,5 @@
 """Running on Dask's threaded scheduler. The kernels release the GIL, and threads share the prepared pairs."""
 
-import os
 import queue
 import threading
 from collections.abc import Iterator, Sequence
@@ -10,6 +9,7 @@ from functools import partial
 
 import numpy as np
 
+from mdsflow.core.limits import slurm_number
 from mdsflow.runtime.runner import HEARTBEAT, Assignment, FinishedTask, Session
 from mdsflow.tasks.job import Job
 from mdsflow.tasks.kinds import run_task
@@ -19,7 +19,7 @@ def local_workers() -> int:
     """Return the cores that this process may use. Dask's own count ignores SLURM's."""
     from dask.system import CPU_COUNT
 
-    return min(int(CPU_COUNT), int(os.environ.get("SLURM_CPUS_PER_TASK") or CPU_COUNT))
+    return min(int(CPU_COUNT), slurm_number("SLURM_CPUS_PER_TASK") or int(CPU_COUNT))
 
 
 class Threads:
