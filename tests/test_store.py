@@ -316,3 +316,9 @@ def test_one_run_of_a_batch_is_a_result_whichever_variables_are_kept(cli, matrix
     assert cli("run", "m.csv", *QUICK, "--no-reports").status == 0
     stresses = mdsflow.open_runs()[["stress"]].sel(run="m")
     pd.testing.assert_frame_equal(mdsflow.best(stresses, 2), mdsflow.best(mdsflow.open_run("m"), 2))
+
+
+def test_a_repeat_says_that_it_drops_the_transform(cli, examples):
+    quick = "--dimensions", "2", "--starts", "1", "--no-select", "--no-reports"
+    assert cli("run", "configs/data/survey.csv", "--distance", "braycurtis", "--transform", "sqrt", *quick).status == 0
+    assert "Repeated with no transform." in cli("repeat", "survey", "--transform", "none", *quick).err

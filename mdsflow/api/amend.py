@@ -9,6 +9,7 @@ from mdsflow.api.data import RunData
 from mdsflow.api.settings import input_of
 from mdsflow.api.subsets import covariates_of, snapshot_of
 from mdsflow.core.errors import InputError, quoted
+from mdsflow.core.limits import FEWEST_OBJECTS
 from mdsflow.core.mapped import is_mapped
 from mdsflow.core.tables import arrays_of
 from mdsflow.inputs.labels import positions_kept
@@ -22,7 +23,8 @@ def amended(data: RunData, changes: Mapping[str, object]) -> RunData:
     if "transform" in changes:
         if data.snapshot.parsed.kind != "table":
             raise InputError("`transform` is for a table, and this run is of a matrix.")
-        data = _noted(data, f"the transform {', '.join(asked.transform)}", transform=asked.transform)
+        change = f"the transform {', '.join(asked.transform)}" if asked.transform else "no transform"
+        data = _noted(data, change, transform=asked.transform)
     if further := [label for label in asked.exclude if label not in data.input.exclude]:
         data = _without(data, further)
     return data
@@ -47,7 +49,7 @@ def _as_similarities(data: RunData, kind: str | None) -> RunData:
 
 def _without(data: RunData, labels: list[str]) -> RunData:
     kept = np.array(positions_kept(data.snapshot.parsed.labels, labels), int)
-    if kept.size < 3:
+    if kept.size < FEWEST_OBJECTS:
         raise InputError(f"`exclude` leaves {kept.size} objects, and a map needs three.")
     snapshot = snapshot_of(data.snapshot, kept)
     covariates = covariates_of(data.covariates, kept, snapshot.parsed.labels) if data.covariates else None
