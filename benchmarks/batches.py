@@ -19,7 +19,7 @@ from distributed import Client, LocalCluster
 from simulated import write_counts
 
 import mdsflow
-from mdsflow.api.events import SILENT
+from mdsflow.api.events import LOG
 from mdsflow.api.run import RunCommand
 from mdsflow.core.limits import GIB
 from mdsflow.core.types import Dissimilarities, Method
@@ -111,7 +111,7 @@ def study(folder):
     mdsflow.run(file, input=inputs[0], store=folder / "warm")
     threads.run_task = timed_task
     began = time.process_time()
-    seconds, finished = timed(RunCommand(file, {"workers": 1}).carry_out, SILENT)
+    seconds, finished = timed(RunCommand(file, {"workers": 1}).carry_out, LOG)
     cpu, count = time.process_time() - began, len(finished.runs)
     threads.run_task = run_task
     outside = 1 - np.sum(inside, axis=0) / [cpu, seconds]
@@ -126,7 +126,7 @@ def study(folder):
     print(f"the index page: {timed(quietly, *COMMAND, 'report', file)[0]:.1f} s")
     for seed, path in enumerate(inputs[:5]):
         write_counts(path, 1000 + seed)
-    seconds, finished = timed(RunCommand(file, {"workers": 1}).carry_out, SILENT)
+    seconds, finished = timed(RunCommand(file, {"workers": 1}).carry_out, LOG)
     print(f"five inputs changed: {sum(run.computed > 0 for run in finished.outcomes)} runs computed, {seconds:.0f} s")
 
 

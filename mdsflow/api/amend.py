@@ -7,7 +7,7 @@ import numpy as np
 
 from mdsflow.api.data import RunData
 from mdsflow.api.settings import input_of
-from mdsflow.api.subsets import covariates_of, snapshot_of
+from mdsflow.api.subsets import covariates_among, snapshot_among
 from mdsflow.core.errors import InputError, quoted
 from mdsflow.core.limits import FEWEST_OBJECTS
 from mdsflow.core.mapped import is_mapped
@@ -51,7 +51,7 @@ def _without(data: RunData, labels: list[str]) -> RunData:
     kept = np.array(positions_kept(data.snapshot.parsed.labels, labels), int)
     if kept.size < FEWEST_OBJECTS:
         raise InputError(f"`exclude` leaves {kept.size} objects, and a map needs three.")
-    snapshot = snapshot_of(data.snapshot, kept)
-    covariates = covariates_of(data.covariates, kept, snapshot.parsed.labels) if data.covariates else None
+    snapshot = snapshot_among(data.snapshot, kept)
+    covariates = covariates_among(data.covariates, kept, snapshot.parsed.labels) if data.covariates else None
     data = replace(data, snapshot=snapshot, covariates=covariates)
     return _noted(data, f"{quoted(labels, 3)} left out", exclude=(*data.input.exclude, *labels))

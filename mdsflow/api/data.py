@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, cast
 
-from mdsflow.api.events import SILENT
+from mdsflow.api.events import LOG
 from mdsflow.api.prepare import Prepared, prepare
 from mdsflow.config import values
 from mdsflow.config.experiment import Request
@@ -125,7 +125,7 @@ def prepare_with(data: DataFile, settings: Input, metadata: "MetadataArgument") 
     if file is None and metadata is not None:
         covariates = _with_own_columns(join_frame(metadata, labels), covariates)
     for remark in covariates.remarks if covariates else ():
-        SILENT.warn(remark)
+        LOG.warn(remark)
     return prepare(data, settings, covariates)
 
 

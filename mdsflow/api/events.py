@@ -43,4 +43,4 @@ class Listener:
         """Learn what became of a run. Runs come in the order that they were asked for."""
 
 
-SILENT = Listener()
+LOG = Listener()

@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mdsflow.api.events import SILENT
+from mdsflow.api.events import LOG
 from mdsflow.api.metadata import joined
 from mdsflow.api.stored import one_result
-from mdsflow.api.subsets import covariates_of
+from mdsflow.api.subsets import covariates_among
 from mdsflow.core.errors import InputError, located
 from mdsflow.core.types import Parsed
 from mdsflow.inputs.arrays import table_of
@@ -59,8 +59,8 @@ def explain(
     if metadata is not None:
         covariates = joined(metadata, all_labels(result), color=color, strata=strata)
         for remark in covariates.remarks:
-            SILENT.warn(remark)
-        of_objects = covariates_of(covariates, sampled_places(result), tuple(labels))
+            LOG.warn(remark)
+        of_objects = covariates_among(covariates, sampled_places(result), tuple(labels))
         result = with_metadata(_without_tests_and_figure(result), of_objects)
         if "full_map" in result:
             result = with_full_metadata(result, covariates)

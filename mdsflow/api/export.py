@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Unpack
 
 from mdsflow.api.definition import RunDefinition
-from mdsflow.api.events import SILENT, Listener
+from mdsflow.api.events import LOG, Listener
 from mdsflow.api.figure import as_shown, target_files
 from mdsflow.api.signatures import takes
 from mdsflow.api.stored import files_of, in_store, one_result
@@ -80,9 +80,7 @@ def export(
     """
     path = values.path(folder)
     figure = {"dimensions": dimensions, "target": target, **settings}
-    return export_result(
-        one_result(result), ExportFolder(path, target_files(figure)), figure, path.resolve().name, SILENT
-    )
+    return export_result(one_result(result), ExportFolder(path, target_files(figure)), figure, path.resolve().name, LOG)
 
 
 def export_run(

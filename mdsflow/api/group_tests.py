@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import pandas as pd
 
-from mdsflow.api.events import SILENT
+from mdsflow.api.events import LOG
 from mdsflow.api.metadata import joined
 from mdsflow.api.settings import IN_MEMORY
 from mdsflow.config import values
@@ -280,6 +280,6 @@ def _with_remarks(table: _Table, comparison: Comparison) -> _Table:
     """Warn of each remark, and keep them with the table."""
     remarks = [*comparison.covariates.remarks, *comparison.remarks]
     for remark in remarks:
-        SILENT.warn(remark)
+        LOG.warn(remark)
     table.attrs.update(objects=comparison.objects.size, remarks=remarks)
     return table

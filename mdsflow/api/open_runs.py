@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mdsflow.api.combined import combined
-from mdsflow.api.events import SILENT
+from mdsflow.api.events import LOG
 from mdsflow.api.stored import open_result
 from mdsflow.api.study import current_runs, study_in
 from mdsflow.config.document import is_yaml
@@ -63,7 +63,7 @@ def open_runs(runs: str | Path | Iterable[str | Path] | None = None, store: str 
     (22, 3)
     """
     if isinstance(runs, str | Path) and is_yaml(runs):
-        study = study_in(runs, store, SILENT)
+        study = study_in(runs, store, LOG)
         return combined(study.runs).assign_attrs(not_computed=study.not_computed)
     if runs is None:
         found = current_runs(store)

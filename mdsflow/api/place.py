@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 
-from mdsflow.api.events import SILENT
+from mdsflow.api.events import LOG
 from mdsflow.api.place_rows import rows_to_place
 from mdsflow.api.prepare import taxonomy_of
 from mdsflow.api.settings import input_of
@@ -104,7 +104,7 @@ def place(
         if _columns_are_variables(rows, given.kind, labels, table, taxon_of) and table:
             rows, remarks = prepared_like(rows, table, recipe, taxon_of)
             for remark in remarks:
-                SILENT.warn(remark)
+                LOG.warn(remark)
             delta = from_table_rows(rows, table, recipe, learnt_in(result))
         else:
             if is_of_list(result):  # a new object's few partners may be any of the old ones

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdsflow.api.subsets import covariates_of
+from mdsflow.api.subsets import covariates_among
 from mdsflow.config.recipe import COUNT_SETTINGS
 from mdsflow.config.settings import Input
 from mdsflow.core.errors import InputError, located, quoted
@@ -60,7 +60,7 @@ def prepare(data: DataFile, settings: Input, covariates: Covariates | None) -> P
             parsed = parsed._replace(values=in_held_form(parsed.values))
     if covariates and parsed.labels != data.parsed.labels:
         places = np.flatnonzero(is_among(data.parsed.labels, parsed.labels))
-        covariates = covariates_of(covariates, places, parsed.labels)
+        covariates = covariates_among(covariates, places, parsed.labels)
     return Prepared(parsed, covariates, settings, data._replace(parsed=parsed, notes=notes).summary(settings))
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, Unpack
 
 from mdsflow.api.batches import INDEX_FILES, Index, folders_for, write_index
 from mdsflow.api.combined import combined
-from mdsflow.api.events import SILENT, Listener, Outcome
+from mdsflow.api.events import LOG, Listener, Outcome
 from mdsflow.api.execution import Execution
 from mdsflow.api.export import export_result
 from mdsflow.api.settings import experiment_of
@@ -74,7 +74,7 @@ def run(
     3
     """
     command = RunCommand(source, {**settings, "grid": grid})
-    runs = command.carry_out(SILENT, keep_going=keep_going, client=client).runs
+    runs = command.carry_out(LOG, keep_going=keep_going, client=client).runs
     return combined(runs) if command.is_batch else open_result(runs[0].run)
 
 

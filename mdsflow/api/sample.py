@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mdsflow.api.data import RunData
-from mdsflow.api.subsets import covariates_of, made_dense, snapshot_of
+from mdsflow.api.subsets import covariates_among, made_dense, snapshot_among
 from mdsflow.config.settings import Sweep
 from mdsflow.core import limits, sampled
 from mdsflow.core.condensed import pair_count
@@ -63,15 +63,15 @@ def fitted_data(data: RunData, sweep: Sweep) -> FittedData:
     with located(f"in the sample of {sweep.sample:,} objects"):
         require_mappable(source)
     require_anchored(population, sweep.dimensions[-1])
-    covariates = covariates_of(data.covariates, population.sample, source.labels) if data.covariates else None
-    return FittedData(source, made_dense(snapshot_of(data.snapshot, population.sample)), covariates, population)
+    covariates = covariates_among(data.covariates, population.sample, source.labels) if data.covariates else None
+    return FittedData(source, made_dense(snapshot_among(data.snapshot, population.sample)), covariates, population)
 
 
 def _all_of_list(data: RunData, source: ListSource, shown: Array) -> FittedData:
     """A sample of a sparse list holds almost no known pairs, so every start fits all objects."""
     source.require_mappable()
     labels = tuple(source.labels[place] for place in shown)
-    covariates = covariates_of(data.covariates, shown, labels) if data.covariates else None
+    covariates = covariates_among(data.covariates, shown, labels) if data.covariates else None
     return FittedData(source, data.snapshot, covariates, shown=shown)
 
 

@@ -8,7 +8,7 @@ from mdsflow.core.tables import FEWER_VARIABLES, dense
 from mdsflow.core.types import Array, Covariates, Snapshot
 
 
-def snapshot_of(snapshot: Snapshot, kept: Array) -> Snapshot:
+def snapshot_among(snapshot: Snapshot, kept: Array) -> Snapshot:
     """Return the input of the objects at these positions."""
     n = len(snapshot.parsed.labels)
     return snapshot._replace(
@@ -25,7 +25,7 @@ def made_dense(snapshot: Snapshot, remedy: str = FEWER_VARIABLES) -> Snapshot:
     return snapshot._replace(parsed=snapshot.parsed._replace(values=dense(snapshot.parsed.values, remedy)))
 
 
-def covariates_of(covariates: Covariates, kept: Array, labels: tuple[str, ...]) -> Covariates:
+def covariates_among(covariates: Covariates, kept: Array, labels: tuple[str, ...]) -> Covariates:
     """Return the metadata of the objects at these positions, which have these labels."""
     columns = {name: [cells[place] for place in kept] for name, cells in covariates.columns.items()}
     present = set(labels)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Unpack
 from mdsflow.api.computing import Computation, compute, runner_for
 from mdsflow.api.data import RunData, prepare_in_memory
 from mdsflow.api.definition import RunDefinition
-from mdsflow.api.events import SILENT
+from mdsflow.api.events import LOG
 from mdsflow.api.settings import IN_MEMORY, input_of
 from mdsflow.api.signatures import takes
 from mdsflow.config.declaration import from_arguments, require_known
@@ -78,12 +78,12 @@ def sweep(
 
     parsed, covariates, reading, understood = prepare_in_memory(matrix, reading, metadata)
     if reading.min_total or reading.rarefy:  # nothing else would name the objects that were dropped
-        SILENT.warn(understood)
+        LOG.warn(understood)
     data = RunData(reading, snapshot_for(parsed, weights, initial), covariates, understood)
     definition = RunDefinition(data, asked).settled()
     plan = definition.plan()
     memory = resources.memory_limit
     plan.memory.require_within(memory)
 
-    (finished,) = compute([Computation(definition, plan)], runner_for(client, resources.workers, memory), SILENT)
+    (finished,) = compute([Computation(definition, plan)], runner_for(client, resources.workers, memory), LOG)
     return finished.result()
