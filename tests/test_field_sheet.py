@@ -81,6 +81,7 @@ def test_an_export_in_one_dimension_has_the_plane_too(cli, sheet):
     flags = "--dimensions 1-2 --figure-dimensions 1 --starts 2 --resamples 0 --export out"
     done = cli("run", sheet, *READING, *flags.split())
     assert "NMDS in 2 dimensions" in Path("out/map_2d.svg").read_text("utf-8")
+    assert "1 random start (seed" in Path("out/methods.txt").read_text("utf-8")
     assert "To export" not in done.out
     total, extra = re.search(r"Running (\d+)", done.err)[1], re.search(r"and (\d+) extra", done.out)[1]
     assert int(total) == int(extra) + 4
