@@ -10,6 +10,7 @@ from scipy.spatial.distance import pdist, squareform
 
 import mdsflow
 from mdsflow.report.methods import methods_paragraph
+from mdsflow.results.summary import summary_of
 from mdsflow.stats.pair_ranks import ObjectPairs, less_remoteness, pairs_of
 
 pytest_plugins = ["browsing"]
@@ -166,3 +167,23 @@ def test_a_survey_has_times_before_its_ids_and_questions_under_its_header(tmp_pa
     path.write_text("\n".join(lines).replace("1,2,4", "alike,alike,unlike"))
     with pytest.raises(mdsflow.InputError, match=r'line 3, column "tea_milk": "alike" is not a number'):
         mdsflow.read(path, combine="indscal")
+
+
+def test_the_methods_give_the_top_of_the_scale_and_the_pairs_that_nobody_rated():
+    stack = planted(8, 5)
+    alike = 8 - 7 * stack / stack.max()
+    alike[:, 0, 1] = alike[:, 1, 0] = np.nan
+    result = mdsflow.sweep(alike, 2, 2, kind="similarities", greatest=9, select=False, resamples=20)
+    methods = methods_paragraph(result, 2)
+    assert "Each similarity s, at most m = 9, was converted to m - s." in methods
+    assert "Pairs for which no rater's value counted (1 of 28) were left out" in methods
+    assert "The regions are ellipses " in methods
+
+
+def test_no_advice_extends_a_sweep_that_has_run_out_of_pairs():
+    result = mdsflow.sweep(planted(12, 6), "1-5", **QUICK)
+    assert result["underdetermined"].sel(dimensions=4)
+    doubtful = result.assign_attrs(verdict="uncertain", recommended_dimensions=3, plausible_dimensions=[3, 7])
+    assert "--dimensions" not in [step["flag"] for step in summary_of(doubtful)["advice"]]
+    gapped = doubtful.sel(dimensions=[1, 2, 5]).assign_attrs(recommended_dimensions=2)
+    assert summary_of(gapped)["advice"][0]["value"] == "1-5"

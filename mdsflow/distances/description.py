@@ -9,7 +9,7 @@ from mdsflow.distances.transforms import TRANSFORMS
 _CONVERSIONS = {"subtract": "m - s", "sqrt": "the square root of m - s", "log": "log(m / s)", "reciprocal": "m / s - 1"}
 
 
-def describe_recipe(recipe: Input) -> list[str]:
+def describe_recipe(recipe: Input, greatest_similarity: float | None) -> list[str]:
     """Return a sentence for each step from the values that were read to the dissimilarities, in order."""
     sentences = []
     if recipe.exclude:
@@ -34,7 +34,8 @@ def describe_recipe(recipe: Input) -> list[str]:
     if recipe.pseudocount and Needs.PSEUDOCOUNT in DISTANCES[str(recipe.distance)].needs:
         sentences.append(f"A pseudocount of {recipe.pseudocount:g} was added to every cell.")
     if recipe.kind == "similarities":
-        sentences.append(f"Each similarity s, at most m, was converted to {_CONVERSIONS[recipe.similarity]}.")
+        top = "m" if greatest_similarity is None else f"m = {greatest_similarity:g}"
+        sentences.append(f"Each similarity s, at most {top}, was converted to {_CONVERSIONS[recipe.similarity]}.")
     if recipe.negatives == "zero":
         sentences.append("Any negative dissimilarities were set to 0.")
     if recipe.negatives == "keep":

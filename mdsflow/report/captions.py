@@ -10,7 +10,7 @@ from mdsflow.report.group_tests import permanova_note
 from mdsflow.report.outlines import FEWEST_IN_ELLIPSE
 from mdsflow.report.text import shortened
 from mdsflow.results.stacks import is_indscal
-from mdsflow.results.variables import delivered_stress, is_of_list, object_count, starts_were_sampled
+from mdsflow.results.variables import best_stress, delivered_stress, is_of_list, object_count, starts_were_sampled
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -37,7 +37,7 @@ def fit_heading(result: "xr.Dataset", t: int) -> str:
     """Return the heading of a figure of residuals, which in a sampled run are those of the sample's own fit."""
     if not starts_were_sampled(result):
         return heading(result, t)
-    stress = float(result["stress"].sel(dimensions=t).min())
+    stress = best_stress(result, t)
     return _heading(result, t, f"stress of the sample {stress:.3f}")
 
 

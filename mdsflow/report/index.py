@@ -11,7 +11,7 @@ from mdsflow.core.paths import shareable
 from mdsflow.core.records import Agreement, Asked, RunRecord, row_of, stress_by_dimensions
 from mdsflow.core.wording import verdict_in_words
 from mdsflow.report.index_figures import MOST_SERIES, Matrix, Screes, matrix_of, screes_of
-from mdsflow.report.page import render
+from mdsflow.report.rendering import render
 
 _MOST_IN_A_MATRIX = 60  # rows, past which a cell is too small to see on a phone
 

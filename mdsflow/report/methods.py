@@ -10,10 +10,17 @@ from mdsflow.distances.description import describe_recipe
 from mdsflow.report.choice_methods import choice_sentences
 from mdsflow.report.group_tests import tests_sentences
 from mdsflow.report.regions import regions_sentences
-from mdsflow.results.origin import recipe_in
+from mdsflow.results.origin import greatest_similarity_in, recipe_in
 from mdsflow.results.stacks import is_indscal, is_stack
 from mdsflow.results.tables import variables_frame
-from mdsflow.results.variables import delivered_stress, is_of_list, object_count, starts_were_sampled
+from mdsflow.results.variables import (
+    best_stress,
+    delivered_stress,
+    fitted_dimensions,
+    is_of_list,
+    object_count,
+    starts_were_sampled,
+)
 from mdsflow.stats.permutations import PERMUTATIONS
 
 if TYPE_CHECKING:
@@ -29,7 +36,7 @@ _MODELS = {
 
 def methods_paragraph(result: "xr.Dataset", t: int) -> str:
     """Return what was done, in the past tense, to go with the map in t dimensions."""
-    sentences = [*describe_recipe(recipe_in(result)), _model(result), _starts(result)]
+    sentences = [*describe_recipe(recipe_in(result), greatest_similarity_in(result)), _model(result), _starts(result)]
     if starts_were_sampled(result):
         sentences.append(
             f"The starts competed on a random sample of {result.sizes['object']:,} of the {object_count(result):,} "
@@ -37,15 +44,14 @@ def methods_paragraph(result: "xr.Dataset", t: int) -> str:
             "of all objects was estimated from random pairs, and is given with its standard error. "
             "All other statistics are those of the sample."
         )
-    missing = pair_count(result.sizes["object"]) - result.attrs["pairs"]
+    pairs = pair_count(result.sizes["object"])
+    missing = pairs - result.attrs["pairs"]
     if is_of_list(result):
         sentences.append(f"All objects were fitted to the {result.attrs['pairs']:,} known pairs.")
-    elif missing and "full_map" in result:
-        sentences.append(f"Missing pairs, of which the sample had {missing:,}, were left out of the fit.")
-    elif missing and is_stack(result):
-        sentences.append(f"The {missing:,} pairs for which no rater's value counted were left out of the fit.")
     elif missing:
-        sentences.append(f"The {missing:,} missing pairs were left out of the fit.")
+        which = "Pairs for which no rater's value counted" if is_stack(result) else "Missing pairs"
+        where = " in the sample" if "full_map" in result else ""
+        sentences.append(f"{which} ({missing:,} of {pairs:,}{where}) were left out of the fit.")
     if "verdict" in result.attrs:
         sentences += choice_sentences(result)
     sentences += _shown_map(result, t)
@@ -83,7 +89,7 @@ def _dissimilarities(result: "xr.Dataset") -> str:
 
 
 def _starts(result: "xr.Dataset") -> str:
-    dimensions = result["dimensions"].to_numpy().tolist()
+    dimensions = fitted_dimensions(result)
     swept = f"{as_range(dimensions)} dimensions" if len(dimensions) > 1 else in_dimensions(dimensions[0])
     starts = "classical scaling" if result.attrs["first_start"] == "classical" else "a given configuration"
     if is_of_list(result):
@@ -116,7 +122,7 @@ def _shown_map(result: "xr.Dataset", t: int) -> list[str]:
     found = f"was found by {found_by:,} of {result.sizes['start']:,} starts"
     described = f"{subject} had {in_dimensions(t)} and a stress of {_stress(result, t)}"
     if starts_were_sampled(result):
-        of_sample = float(result["stress"].sel(dimensions=t).min())
+        of_sample = best_stress(result, t)
         sentences.append(f"{described}. The sample's own map had a stress of {of_sample:.4f}, and {found}.")
     else:
         sentences.append(f"{described}, and {found}.")

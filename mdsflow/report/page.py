@@ -4,23 +4,17 @@ import base64
 import gzip
 import json
 import re
-from functools import cache
 from html import escape, unescape
 from importlib.resources import files
 from typing import TYPE_CHECKING, NamedTuple
+
+from jinja2.utils import htmlsafe_json_dumps
 
 from mdsflow.config.figure import OUTLINES, FigureSettings
 from mdsflow.core.commands import command_for
 from mdsflow.core.records import Summary
 from mdsflow.core.wording import (
-    counted,
     headline,
-    in_dimensions,
-    mark_of,
-    on_sampling,
-    p_value,
-    verdict_in_words,
-    with_error,
 )
 from mdsflow.report.bundle import script_bundle
 from mdsflow.report.columns import columns_of
@@ -29,25 +23,21 @@ from mdsflow.report.group_tests import page_tables
 from mdsflow.report.page_data import can_shape, script_data
 from mdsflow.report.raters import page_section
 from mdsflow.report.regions import page_views
+from mdsflow.report.rendering import render
 from mdsflow.report.scree import MOST_DOTS
-from mdsflow.report.text import valid_text
 from mdsflow.report.theme import Spec
 from mdsflow.results.figure_settings import figure_settings, shown_dimensions
-from mdsflow.results.regions import units_of
-from mdsflow.results.stacks import is_indscal, is_stack
+from mdsflow.results.stacks import is_indscal, is_stack, units_of
 from mdsflow.results.summary import summary_of
 from mdsflow.results.tables import variables_frame, worst_pairs_frame
-from mdsflow.results.variables import is_of_list, starts_were_sampled
+from mdsflow.results.variables import fitted_dimensions, is_of_list, starts_were_sampled, stored_settings
 from mdsflow.results.worst_pairs import FULLY_SEARCHED
 
 if TYPE_CHECKING:
-    import jinja2
     import xarray as xr
-    from markupsafe import Markup
 
 _SCRIPTS = ("geometry.js", "settings.js", "saving.js", "pointer.js", "map.js", "report.js")  # they share one scope
 _MOST_PLAIN_DATA = 4_000_000  # characters. More are compressed, which keeps 20,000 objects under 10 MB
-_LONGEST_WORD = 12  # letters that a table keeps on one line
 _NAVIGATION = re.compile(r'<nav>(?:<a href="([^"]*)">[^<]*</a>)?</nav>')
 
 
@@ -63,7 +53,7 @@ class _VariableRow(NamedTuple):
 def report_page(result: "xr.Dataset", title: str, figure: FigureSettings | None = None) -> str:
     """Return the report of a result. Its map starts as `figure` has it, or else as the result's run asked."""
     figure = figure or figure_settings(result)
-    views = result["dimensions"].to_numpy().tolist()
+    views = fitted_dimensions(result)
     summary = summary_of(result)
     templates = files(__package__).joinpath("templates")
     data = script_data(result, figure)
@@ -91,7 +81,7 @@ def report_page(result: "xr.Dataset", title: str, figure: FigureSettings | None 
         regions=page_views(result, views),
         unit=units_of(result)[1],
         is_indscal=is_indscal(result),
-        settings=json.loads(result.attrs.get("settings", "{}")),
+        settings=stored_settings(result),
         versions=json.loads(result.attrs.get("versions", "{}")),
         fully_searched=FULLY_SEARCHED,
         most_dots=MOST_DOTS,
@@ -119,8 +109,6 @@ def index_link_in(page: str) -> str:
 
 def _embedded(data: Spec) -> dict[str, str]:
     """Return the scripts' data as JSON that is safe in a script element or, if that is long, as gzip in base 64."""
-    from jinja2.utils import htmlsafe_json_dumps
-
     text = htmlsafe_json_dumps(data, separators=(",", ":"))
     if len(text) <= _MOST_PLAIN_DATA:
         return {"data_type": "application/json", "data_text": text}
@@ -140,46 +128,3 @@ def _variable_rows(result: "xr.Dataset", t: int) -> list[_VariableRow]:
     frame = variables_frame(result, t)
     rows = {name: _VariableRow(name, not level, r2, p) for name, level, r2, p, *_ in frame.itertuples()}
     return sorted(rows.values(), key=lambda row: row.r2, reverse=True)
-
-
-def _breakable(value: object) -> "Markup":
-    """Return a table's cell in which a long word may break, so that the table fits a phone or a sheet of paper."""
-    from markupsafe import Markup
-
-    text = valid_text(str(value))
-    if max(map(len, text.split()), default=0) > _LONGEST_WORD:
-        return Markup('<span class="breakable">{}</span>').format(text)
-    return Markup.escape(text)
-
-
-def render(template: str, **values: object) -> str:
-    """Fill in a page. Text is escaped."""
-    return _environment().get_template(template).render(**values)
-
-
-def _valid_unless_markup(value: object) -> object:
-    """Clean the text that a template is about to escape. Scripts and JSON are marked as safe, and stay as they are."""
-    return value if hasattr(value, "__html__") else valid_text(value)
-
-
-@cache
-def _environment() -> "jinja2.Environment":
-    import jinja2
-
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
-        autoescape=True,
-        finalize=_valid_unless_markup,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters.update(
-        breakable=_breakable,
-        counted=counted,
-        in_dimensions=in_dimensions,
-        p_value=p_value,
-        verdict_in_words=verdict_in_words,
-    )
-    environment.globals.update(with_error=with_error, mark_of=mark_of, on_sampling=on_sampling)
-    return environment

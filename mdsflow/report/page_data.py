@@ -19,6 +19,7 @@ from mdsflow.report.text import valid_text
 from mdsflow.report.theme import Spec
 from mdsflow.results.figure_settings import MOST_SHAPES, figure_settings
 from mdsflow.results.stacks import is_indscal, is_stack
+from mdsflow.results.variables import fitted_dimensions
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 
 def script_data(result: "xr.Dataset", settings: FigureSettings) -> Spec:
     """Return the figures with every view, each column's styles, and the settings that the controls start from."""
-    views = result["dimensions"].to_numpy().tolist()
+    views = fitted_dimensions(result)
     content = MapContent(
         result, views, replace(settings, color=None, shape=None), columns=offered_columns(result, settings)
     )

@@ -10,8 +10,8 @@ from mdsflow.core.resampling import ORDINAL_EXCESS
 from mdsflow.core.types import Array
 from mdsflow.core.wording import counted
 from mdsflow.report.theme import Spec, rounded
-from mdsflow.results.regions import covariances, least_sure, region_dimensions, region_radii, units_of, why_no_regions
-from mdsflow.results.stacks import is_indscal
+from mdsflow.results.regions import covariances, least_sure, region_dimensions, region_radii, why_no_regions
+from mdsflow.results.stacks import is_indscal, units_of
 from mdsflow.stats.regions import squared_radius
 
 if TYPE_CHECKING:

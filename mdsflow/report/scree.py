@@ -21,7 +21,7 @@ from mdsflow.report.theme import (
     rounded,
 )
 from mdsflow.results.stacks import is_indscal
-from mdsflow.results.variables import starts_were_sampled
+from mdsflow.results.variables import fitted_dimensions, starts_were_sampled
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -183,7 +183,7 @@ def _start_ranges(dimensions: Array, stress: Array, colour: Spec) -> list[Spec]:
 def _null_line(result: "xr.Dataset", colour: Spec) -> Spec:
     mean_stress = result["null_stress"].to_numpy().mean(axis=1)
     return {
-        "data": inline_data(dimensions=result["dimensions"].to_numpy().tolist(), stress=rounded(mean_stress)),
+        "data": inline_data(dimensions=fitted_dimensions(result), stress=rounded(mean_stress)),
         "mark": {"type": "line", "strokeDash": [6, 4], "point": {"size": 18}},
         "encoding": {"color": colour},
     }

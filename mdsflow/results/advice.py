@@ -1,6 +1,5 @@
 """What to do next: at least one step for every verdict."""
 
-import json
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,6 +7,8 @@ import numpy as np
 from mdsflow.core.limits import DIMENSIONS, STARTS
 from mdsflow.core.records import Advice, ScreeRow
 from mdsflow.core.wording import as_range, in_dimensions
+from mdsflow.results.figure_settings import view_of
+from mdsflow.results.origin import recipe_in
 from mdsflow.results.variables import all_labels, is_of_list, labels_of
 from mdsflow.stats.collapse import standing_apart
 
@@ -32,8 +33,7 @@ def advice_for(result: "xr.Dataset", scree: list[ScreeRow]) -> list[Advice]:
         return advice + _on_a_collapse(result)
     fitted = [row["dimensions"] for row in scree]
     if verdict == "no_structure":
-        flattest = min(fitted, key=lambda t: abs(t - 2))
-        return [*advice, _export("To look at a map all the same", "--dimensions", str(flattest))]
+        return [*advice, _export("To look at a map all the same", "--dimensions", str(view_of(result)))]
     advice += _on_the_sweep(result, fitted)
     advice += _on_the_search(result, [row for row in scree if row["dimensions"] == result.recommended_dimensions])
     return advice if verdict == "beyond_sweep" and advice else [*advice, _export("To export the map and its tables")]
@@ -47,16 +47,12 @@ def _export(why: str, flag: str = "", value: str = "") -> Advice:
     return Advice(why=why, command="export", flag=flag, value=value)
 
 
-def _recipe(result: "xr.Dataset", key: str) -> list[str]:
-    return list(json.loads(result.attrs.get("settings", "{}")).get("input", {}).get(key, []))
-
-
 def _on_the_input(result: "xr.Dataset") -> list[Advice]:
     advice = []
     if result.attrs.get("looks_like_similarities"):
         advice.append(_again("If large values mean alike", "--kind", "similarities"))
     if "totals_correlation" in result.attrs:
-        steps = ",".join(["proportions", *_recipe(result, "transform")])
+        steps = ",".join(["proportions", *recipe_in(result).transform])
         advice.append(_again("If the totals are of no interest, as sequencing depth is", "--transform", steps))
     return advice
 
@@ -73,7 +69,7 @@ def _on_a_collapse(result: "xr.Dataset") -> list[Advice]:
         left_out = np.flatnonzero(clump > 0)
         why = "To map the largest group alone"
     labels = all_labels(result) if is_of_list(result) else labels_of(result)
-    return [_again(why, "--exclude", [*_recipe(result, "exclude"), *(labels[place] for place in left_out)])]
+    return [_again(why, "--exclude", [*recipe_in(result).exclude, *(labels[place] for place in left_out)])]
 
 
 def _on_the_sweep(result: "xr.Dataset", fitted: list[int]) -> list[Advice]:
@@ -84,7 +80,9 @@ def _on_the_sweep(result: "xr.Dataset", fitted: list[int]) -> list[Advice]:
     fewest, most = result.attrs.get("plausible_dimensions", (t, t))
     if verdict == "beyond_sweep":
         most = max(most, t + _FURTHER_DIMENSIONS)
-    elif not result["underdetermined"].any():
+    elif result["underdetermined"].any():  # from there on, no fit can be judged
+        most = min(most, fitted[int(result["underdetermined"].to_numpy().argmax())])
+    else:
         most = max(most, t + 1)
     most = min(most, result.sizes["object"] - 1, DIMENSIONS)
     wanted = sorted({*fitted, *range(max(min(fewest, t - 1), 1), most + 1)})

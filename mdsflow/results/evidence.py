@@ -6,7 +6,7 @@ import xarray as xr
 from mdsflow.core import evidence
 from mdsflow.core.types import Array
 from mdsflow.results.stacks import halved_units
-from mdsflow.results.variables import declared
+from mdsflow.results.variables import declared, fitted_dimensions
 from mdsflow.tasks.choosing import Judged, fold_slices, held_out_error, only_group
 from mdsflow.tasks.schedule import Schedule
 
@@ -20,7 +20,7 @@ def with_evidence(result: xr.Dataset, schedule: Schedule, judged: Judged) -> xr.
     if schedule.plan.counts["fold"]:
         result = _with_folds(result, schedule)
     if schedule.plan.counts["shuffle"]:
-        null_stress = np.array([schedule.rows("shuffle", t)["stress"] for t in _dimensions(result)])
+        null_stress = np.array([schedule.rows("shuffle", t)["stress"] for t in fitted_dimensions(result)])
         result = result.assign(declared({"null_stress": null_stress}))
     if schedule.plan.counts["geometry"]:
         is_reversed = only_group(schedule, "geometry")["looks_like_similarities"].item()
@@ -28,7 +28,7 @@ def with_evidence(result: xr.Dataset, schedule: Schedule, judged: Judged) -> xr.
     with_trials = _with_halves if schedule.plan.size.variables else _with_trial_maps
     result = with_trials(result, schedule, judged.p)
 
-    probability = np.array([judged.support.probability.get(t, 0.0) for t in _dimensions(result)])
+    probability = np.array([judged.support.probability.get(t, 0.0) for t in fitted_dimensions(result)])
     values = {"choice_probability": probability, "choice_score": -np.log(probability + _LEAST_PROBABILITY)}
     return result.assign(declared(values))
 
@@ -57,7 +57,7 @@ def _with_halves(result: xr.Dataset, schedule: Schedule, p: float) -> xr.Dataset
 
 
 def _with_trial_maps(result: xr.Dataset, schedule: Schedule, p: float) -> xr.Dataset:
-    widths = np.sqrt([schedule.rows("trial_map", t)["last_axis_to_mean"].item() for t in _dimensions(result)])
+    widths = np.sqrt([schedule.rows("trial_map", t)["last_axis_to_mean"].item() for t in fitted_dimensions(result)])
     result = result.assign(declared({"last_axis_width": widths}))
     return _with_test(result, schedule, only_group(schedule, "matrix_test")["stress"], p, "pairs")
 
@@ -78,7 +78,3 @@ def _mean_over_splits(values: Array, result: xr.Dataset) -> Array:
     """Return the mean in each swept dimensionality, or NaN where no split could be judged."""
     means = xr.DataArray(values, dims=("split", "dimensions")).mean("split")
     return means.assign_coords(dimensions=np.arange(1, values.shape[1] + 1)).reindex_like(result["dimensions"]).data
-
-
-def _dimensions(result: xr.Dataset) -> list[int]:
-    return list(result["dimensions"].to_numpy().tolist())

@@ -7,6 +7,7 @@ import xarray as xr
 
 from mdsflow.core.types import Array, Covariates, Parsed
 from mdsflow.results.levels import is_identifier
+from mdsflow.results.origin import holds_amounts
 from mdsflow.results.variables import EXPLANATION, best_maps, declared, words
 from mdsflow.stats.envfit import fit_factor, fit_vector, vector_direction
 
@@ -50,7 +51,7 @@ def with_species(result: xr.Dataset, table: Parsed) -> xr.Dataset:
 
     The table's rows are in the order of the result's objects.
     """
-    if table.levels or not (table.values >= 0).all():
+    if not holds_amounts(table):
         return result
     values = {
         "species_total": table.values.sum(axis=0),

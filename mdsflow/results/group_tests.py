@@ -14,6 +14,7 @@ from mdsflow.core.errors import InputError, quoted, suggestion
 from mdsflow.core.types import Array, Covariates, Parsed
 from mdsflow.distances.sources import PairSource, TableSource
 from mdsflow.results.comparison import Comparison
+from mdsflow.results.origin import holds_amounts
 from mdsflow.results.variables import GROUP_TESTS, declared, words
 from mdsflow.stats.design import Term, parse_terms
 
@@ -119,7 +120,7 @@ def _category_tables(
 
 def _amounts(source: PairSource, table: Parsed) -> Array | None:
     """Return the table as the distance saw it, after any transform, if it holds amounts both before and after."""
-    if table.kind != "table" or table.levels or not (table.values >= 0).all():
+    if not holds_amounts(table):
         return None
     values = table.values
     if isinstance(source, TableSource) and source.table.values.shape == values.shape:

@@ -1,12 +1,11 @@
 """Signs that the input is not what was meant, added to the answer."""
 
-import json
-
 import numpy as np
 import xarray as xr
 
 from mdsflow.core.types import Array, Parsed
 from mdsflow.distances.catalogue import DISTANCES
+from mdsflow.results.origin import holds_amounts, recipe_in
 from mdsflow.results.variables import best_maps
 
 # Set by hand.
@@ -35,15 +34,15 @@ def with_hints(result: xr.Dataset, parsed: Parsed) -> xr.Dataset:
 
 def _totals_count(result: xr.Dataset, parsed: Parsed) -> bool:
     """Tell whether the table holds amounts whose unequal totals enter the distances."""
-    if parsed.kind != "table" or parsed.levels or not (parsed.values >= 0).all():
+    if not holds_amounts(parsed):
         return False
-    recipe = json.loads(result.attrs["settings"])["input"]
-    distance = DISTANCES[recipe["distance"]]
-    if distance.normalize or _EQUALISING.intersection(recipe.get("transform", ())):
+    recipe = recipe_in(result)
+    distance = DISTANCES[str(recipe.distance)]
+    if distance.normalize or _EQUALISING.intersection(recipe.transform):
         return False
-    holds_amounts = distance.of_species or np.array_equal(parsed.values, parsed.values.round())
+    are_counts = distance.of_species or np.array_equal(parsed.values, parsed.values.round())
     totals = parsed.values.sum(axis=1)
-    return bool(holds_amounts and totals.min() > 0 and totals.max() >= _UNEQUAL * totals.min())
+    return bool(are_counts and totals.min() > 0 and totals.max() >= _UNEQUAL * totals.min())
 
 
 def _closest_axis(points: Array, totals: Array) -> tuple[int, float]:

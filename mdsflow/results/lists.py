@@ -4,7 +4,7 @@ import numpy as np
 import xarray as xr
 
 from mdsflow.core.types import Array
-from mdsflow.results.variables import declared, words
+from mdsflow.results.variables import declared, fitted_dimensions, words
 from mdsflow.stats.collapse import Collapse
 from mdsflow.tasks.schedule import Schedule
 
@@ -16,7 +16,7 @@ def with_whole_maps(
     full = np.full((result.sizes["dimensions"], len(labels), result.sizes["component"]), np.nan)
     clump = np.full(full.shape[:2], -1, np.int8)
     best = result["best_start"].to_numpy()
-    for place, t in enumerate(result["dimensions"].to_numpy().tolist()):
+    for place, t in enumerate(fitted_dimensions(result)):
         full[place, :, :t] = schedule.rows("fit", t)["coordinates"][best[place]]
         if t in collapses:
             clump[place] = collapses[t].clump

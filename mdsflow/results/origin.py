@@ -13,7 +13,7 @@ from mdsflow.core.mapped import is_mapped
 from mdsflow.core.pair_list import is_listed
 from mdsflow.core.tables import arrays_of
 from mdsflow.core.types import Array, Parsed, Snapshot, Tree
-from mdsflow.results.variables import declared, labels_of, words
+from mdsflow.results.variables import declared, labels_of, stored_settings, words
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -65,6 +65,11 @@ def _variables_of(table: Parsed) -> dict[str, Array]:
     return variables
 
 
+def holds_amounts(parsed: Parsed) -> bool:
+    """Tell whether an input is a table with no category, gap or negative value."""
+    return parsed.kind == "table" and not parsed.levels and bool((parsed.values >= 0).all())
+
+
 def holds_input(result: "xr.Dataset", kind: str) -> bool:
     """Tell whether a result has all that `with_input` gives to one of this kind."""
     if result.attrs.get("weighted") and "pair_weight" not in result:
@@ -78,7 +83,7 @@ def holds_input(result: "xr.Dataset", kind: str) -> bool:
 
 def recipe_in(result: "xr.Dataset") -> Input:
     """Return the settings that made a result's dissimilarities."""
-    recipe = json.loads(result.attrs.get("settings", "{}")).get("input", {"kind": "dissimilarities"})
+    recipe = stored_settings(result).get("input", {"kind": "dissimilarities"})
     typed = {key: tuple(value) if isinstance(value, list) else value for key, value in recipe.items()}
     return Input(path=Path(), **typed)  # type: ignore[arg-type]
 

@@ -11,7 +11,7 @@ from mdsflow.core.types import Array
 from mdsflow.core.wording import in_dimensions
 from mdsflow.results.origin import weights_in
 from mdsflow.results.tables import map_frame
-from mdsflow.results.variables import best_maps, labels_of
+from mdsflow.results.variables import best_maps, best_stress, labels_of
 from mdsflow.solver.fitted_curve import curve_of
 from mdsflow.solver.placing import FittedMap, place_points
 
@@ -35,7 +35,7 @@ def place_on(result: "xr.Dataset", t: int, delta: Array, labels: Sequence[str]) 
 
 def _fitted_map(result: "xr.Dataset", t: int) -> FittedMap:
     points = best_maps(result)[t]
-    stress = float(result["stress"].sel(dimensions=t).min())
+    stress = best_stress(result, t)
     disparity = result["shepard_disparity"].sel(dimensions=t).to_numpy()
     curve = curve_of(result["shepard_dissimilarity"].to_numpy(), disparity)
     fitted = FittedMap(points, stress, curve, computed="table" in result)

@@ -3,13 +3,13 @@
 import numpy as np
 import xarray as xr
 
-from mdsflow.results.variables import declared, words
+from mdsflow.results.variables import declared, fitted_dimensions, words
 from mdsflow.tasks.schedule import Schedule
 
 
 def with_raters(result: xr.Dataset, raters: tuple[str, ...], schedule: Schedule) -> xr.Dataset:
     """Return the result with each rater's stress, and under INDSCAL their weights."""
-    dimensions = result["dimensions"].to_numpy().tolist()
+    dimensions = fitted_dimensions(result)
     scores = [schedule.rows("raters", t) for t in dimensions]
     values = {"rater_stress": np.concatenate([rows["stress"] for rows in scores])}
     if result.attrs["combine"] == "indscal":

@@ -6,7 +6,7 @@ import xarray as xr
 
 from mdsflow.core.wording import as_span, how_to_exclude, in_dimensions, with_error
 from mdsflow.results.stacks import halved_units, is_indscal, is_stack
-from mdsflow.results.variables import all_labels, is_of_list, labels_of, starts_were_sampled
+from mdsflow.results.variables import all_labels, best_stress, is_of_list, labels_of, starts_were_sampled
 from mdsflow.stats import list_rule, scree_rules
 from mdsflow.stats.collapse import Collapse, describe_collapse
 from mdsflow.stats.support import WEAK_LEVEL, Support
@@ -18,7 +18,7 @@ _FEW_PAIRS = 40  # below this, an ordinal map of random values often reaches suc
 
 def fit_of(result: xr.Dataset, t: int) -> str:
     """Say how well the best map in t dimensions fits."""
-    stress = float(result["stress"].sel(dimensions=t).min())
+    stress = best_stress(result, t)
     opening = f"The map in {in_dimensions(t)} has a stress of {stress:.4f}"
     if is_indscal(result):
         opening += " over the raters"
@@ -78,7 +78,7 @@ def beside_the_evidence(t: int, support: Support) -> str:
 def collapsed(result: xr.Dataset, t: int, collapse: Collapse) -> str:
     """Say how a map collapsed, and what to do about it."""
     labels = all_labels(result) if is_of_list(result) else labels_of(result)
-    stress = float(result["stress"].sel(dimensions=t).min())
+    stress = best_stress(result, t)
     what = describe_collapse(collapse, labels)
     way_out = "Map each group on its own, with `exclude` under `input`"
     if collapse.apart.size:

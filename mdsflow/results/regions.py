@@ -10,7 +10,7 @@ from mdsflow.core.types import Array
 from mdsflow.core.wording import counted, in_dimensions
 from mdsflow.distances.catalogue import DISTANCES
 from mdsflow.results.origin import recipe_in
-from mdsflow.results.stacks import is_stack
+from mdsflow.results.stacks import units_of
 from mdsflow.results.variables import best_maps, declared, labels_of
 from mdsflow.stats.regions import regions_of, squared_radius, times_drawn
 
@@ -70,13 +70,6 @@ def least_sure(result: "xr.Dataset", t: int) -> dict[str, float]:
     radii, labels = region_radii(result, t), labels_of(result)
     largest = np.argsort(-radii, kind="stable")[: min(_NAMED, len(labels) // 2)]
     return {labels[place]: float(radii[place]) for place in largest}
-
-
-def units_of(result: "xr.Dataset") -> tuple[int, str]:
-    """Return how many units a result's data have to draw, and what one is called."""
-    if is_stack(result):
-        return result.sizes["rater"], "rater"
-    return result.sizes.get("column", 0), "variable"
 
 
 def why_no_regions(result: "xr.Dataset", t: int) -> str:

@@ -15,6 +15,13 @@ def is_indscal(result: "xr.Dataset") -> bool:
     return "rater_weight" in result
 
 
+def units_of(result: "xr.Dataset") -> tuple[int, str]:
+    """Return how many raters or variables a result's data have, and what one is called."""
+    if is_stack(result):
+        return result.sizes["rater"], "rater"
+    return result.sizes.get("column", 0), "variable"
+
+
 def halved_units(result: "xr.Dataset") -> str:
     """Return the word for what was split into halves."""
-    return "raters" if is_stack(result) else "variables"
+    return f"{units_of(result)[1]}s"

@@ -1,6 +1,5 @@
 """A result in a few plain values, for the run's record, the terminal and the report."""
 
-import json
 import math
 from typing import TYPE_CHECKING, cast
 
@@ -10,7 +9,7 @@ from mdsflow.core.records import ScreeRow, Summary
 from mdsflow.results.advice import advice_for
 from mdsflow.results.figure_settings import view_of
 from mdsflow.results.regions import least_sure, region_dimensions, why_no_regions
-from mdsflow.results.variables import is_of_list, labels_of, object_count
+from mdsflow.results.variables import is_of_list, labels_of, object_count, stored_settings
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -55,7 +54,7 @@ def summary_of(result: "xr.Dataset") -> Summary:
     with_regions = region_dimensions(result)
     if summary["recommended_dimensions"] in with_regions:
         summary["least_sure"] = list(least_sure(result, result.attrs["recommended_dimensions"]))
-    elif not with_regions and json.loads(result.attrs.get("settings", "{}")).get("resamples"):
+    elif not with_regions and stored_settings(result).get("resamples"):
         summary["why_no_regions"] = why_no_regions(result, view_of(result))
     return summary
 

@@ -7,7 +7,7 @@ import numpy as np
 from mdsflow.core.target import Target
 from mdsflow.core.types import Array
 from mdsflow.results.stacks import is_indscal
-from mdsflow.results.variables import all_labels, declared, labels_of, whole_map, words
+from mdsflow.results.variables import all_labels, declared, fitted_dimensions, labels_of, whole_map, words
 from mdsflow.stats.turning import turn_to
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def turned(result: "xr.Dataset") -> "xr.Dataset":
     row_of = {label: row for row, label in enumerate(labels)}
     rows = [row_of[label] for label in target.labels]
 
-    dimensions = result["dimensions"].to_numpy().tolist()
+    dimensions = fitted_dimensions(result)
     turns = [turn_to(target.points, whole_map(result, t)[rows], may_rotate=not is_indscal(result)) for t in dimensions]
     if not is_indscal(result):
         rotations = [turn.rotation for turn in turns]

@@ -1,7 +1,8 @@
 """Every variable of a result, declared once. The attributes and the reference follow these."""
 
+import json
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -213,9 +214,19 @@ def words(texts: object) -> Array:
     return np.array(texts, dtype=object)
 
 
+def stored_settings(result: "xr.Dataset") -> dict[str, Any]:
+    """Return a result's settings as JSON holds them."""
+    return dict(json.loads(result.attrs.get("settings", "{}")))
+
+
+def fitted_dimensions(result: "xr.Dataset") -> list[int]:
+    """Return the dimensionalities of the sweep."""
+    return [int(t) for t in result["dimensions"].to_numpy()]
+
+
 def chosen_dimensions(result: "xr.Dataset", dimensions: int | None) -> int:
     """Return the dimensionality that was asked for, or else the recommended one."""
-    fitted = result["dimensions"].to_numpy().tolist()
+    fitted = fitted_dimensions(result)
     if dimensions is None:
         dimensions = result.attrs.get("recommended_dimensions", fitted[0] if len(fitted) == 1 else None)
         if not dimensions:
@@ -229,11 +240,8 @@ def chosen_dimensions(result: "xr.Dataset", dimensions: int | None) -> int:
 def best_maps(result: "xr.Dataset") -> dict[int, Array]:
     """Return the coordinates of each `object` on the delivered map of each dimensionality."""
     if "sample_map" in result:
-        return {
-            t: result["sample_map"].sel(dimensions=t).to_numpy()[:, :t]
-            for t in result["dimensions"].to_numpy().tolist()
-        }
-    starts = zip(result["dimensions"].to_numpy().tolist(), result["best_start"].to_numpy().tolist(), strict=True)
+        return {t: result["sample_map"].sel(dimensions=t).to_numpy()[:, :t] for t in fitted_dimensions(result)}
+    starts = zip(fitted_dimensions(result), result["best_start"].to_numpy().tolist(), strict=True)
     embedding = result["embedding"].variable  # indexing this by place is far quicker than `sel`
     place_of = result.indexes["start"].get_loc
     return {t: embedding[row, place_of(start)].to_numpy()[:, :t] for row, (t, start) in enumerate(starts)}
@@ -256,9 +264,14 @@ def starts_were_sampled(result: "xr.Dataset") -> bool:
     return "full_map" in result and not is_of_list(result)
 
 
+def best_stress(result: "xr.Dataset", t: int) -> float:
+    """Return the least stress of the starts, which in a sampled run are fitted to the sample."""
+    return float(result["stress"].sel(dimensions=t).min())
+
+
 def delivered_stress(result: "xr.Dataset", t: int) -> float:
     """Return the stress of `whole_map`."""
-    return float(result["full_stress" if "full_stress" in result else "stress"].sel(dimensions=t).min())
+    return float(result["full_stress"].sel(dimensions=t)) if "full_stress" in result else best_stress(result, t)
 
 
 def object_count(result: "xr.Dataset") -> int:

@@ -1,0 +1,58 @@
+"""Filling in the templates of the report and of the index."""
+
+from functools import cache
+
+import jinja2
+from markupsafe import Markup
+
+from mdsflow.core.wording import (
+    counted,
+    in_dimensions,
+    mark_of,
+    on_sampling,
+    p_value,
+    verdict_in_words,
+    with_error,
+)
+from mdsflow.report.text import valid_text
+
+_LONGEST_WORD = 12  # letters that a table keeps on one line
+
+
+def render(template: str, **values: object) -> str:
+    """Fill in a page. Text is escaped."""
+    return _environment().get_template(template).render(**values)
+
+
+def _breakable(value: object) -> Markup:
+    """Return a table's cell in which a long word may break, so that the table fits a phone or a sheet of paper."""
+    text = valid_text(str(value))
+    if max(map(len, text.split()), default=0) > _LONGEST_WORD:
+        return Markup('<span class="breakable">{}</span>').format(text)
+    return Markup.escape(text)
+
+
+def _valid_unless_markup(value: object) -> object:
+    """Clean the text that a template is about to escape. Scripts and JSON are marked as safe, and stay as they are."""
+    return value if hasattr(value, "__html__") else valid_text(value)
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        finalize=_valid_unless_markup,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        breakable=_breakable,
+        counted=counted,
+        in_dimensions=in_dimensions,
+        p_value=p_value,
+        verdict_in_words=verdict_in_words,
+    )
+    environment.globals.update(with_error=with_error, mark_of=mark_of, on_sampling=on_sampling)
+    return environment
