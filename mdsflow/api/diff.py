@@ -14,7 +14,7 @@ from mdsflow.core.types import Parsed
 from mdsflow.results.difference import InputDifference, input_difference
 from mdsflow.results.procrustes import compare_maps
 from mdsflow.results.tables import map_frame
-from mdsflow.results.variables import all_labels, labels_of, whole_map
+from mdsflow.results.variables import all_labels, fitted_dimensions, labels_of, whole_map
 from mdsflow.store.finding import find_whole_run
 from mdsflow.store.layout import StoredRun
 from mdsflow.store.publishing import open_zarr
@@ -122,4 +122,4 @@ def _changed_maps(runs: list[StoredRun]) -> list[MapDifference]:
 def _labelled_maps(run: StoredRun) -> "dict[int, pd.DataFrame]":
     result = open_zarr(run)
     labels = all_labels(result)
-    return {t: map_frame(whole_map(result, t), labels) for t in result["dimensions"].to_numpy().tolist()}
+    return {t: map_frame(whole_map(result, t), labels) for t in fitted_dimensions(result)}

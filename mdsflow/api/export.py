@@ -18,7 +18,8 @@ from mdsflow.report.scree import CHOICE_FIGURES
 from mdsflow.report.text import valid_text
 from mdsflow.results.figure_settings import shown_dimensions
 from mdsflow.results.summary import summary_of
-from mdsflow.results.tables import as_csv, as_ordination, tables_of, tests_summary
+from mdsflow.results.tables import tables_of, tests_summary
+from mdsflow.results.text_files import as_csv, as_ordination
 from mdsflow.store.finding import find_whole_run
 from mdsflow.store.outputs import ExportFolder
 from mdsflow.store.publishing import open_zarr
@@ -131,7 +132,8 @@ def export_result(
     Where no map is recommended and none is asked for, the tables of the map have no rows.
     """
     from mdsflow.report.methods import methods_paragraph
-    from mdsflow.report.page import report_page, with_index_link
+    from mdsflow.report.page import report_page
+    from mdsflow.report.rendering import with_index_link
 
     result, settings = as_shown(result, figure)
     drawn = shown_dimensions(result, settings)

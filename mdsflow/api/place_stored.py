@@ -7,7 +7,7 @@ from typing import NamedTuple
 from mdsflow.api.place import place
 from mdsflow.api.stored import files_of, open_result
 from mdsflow.config.location import Location
-from mdsflow.results.tables import as_csv
+from mdsflow.results.text_files import as_csv
 from mdsflow.store.disk import write_file
 from mdsflow.store.finding import find_whole_run
 from mdsflow.store.outputs import PLACES, require_output

@@ -39,7 +39,7 @@ def store_report(
     run: StoredRun, result: "xr.Dataset | None" = None, figure: Mapping[str, object] | None = None
 ) -> None:
     """Put a run's report in the store, where it keeps its link to an index. The result is read unless it is at hand."""
-    from mdsflow.report.page import index_link_in, with_index_link
+    from mdsflow.report.rendering import index_link_in, with_index_link
 
     page = _page(run, result, figure)
     if run.store.has(run.report_key):
@@ -49,7 +49,7 @@ def store_report(
 
 def link_report(run: StoredRun, index_key: str) -> None:
     """Make a stored report lead to the index of the batch that last asked for it."""
-    from mdsflow.report.page import with_index_link
+    from mdsflow.report.rendering import with_index_link
 
     if run.store.has(run.report_key):
         page = _stored_page(run)

@@ -50,7 +50,7 @@ def rows_as_csv(rows: Iterable[Mapping[str, object]], columns: Sequence[str] | N
     """Return rows as a CSV file in which no text can run as a formula."""
     import pandas as pd
 
-    from mdsflow.results.tables import as_csv
+    from mdsflow.results.text_files import as_csv
 
     frame = pd.DataFrame(list(rows), columns=columns)
     return as_csv(frame.set_index(frame.columns[0]))

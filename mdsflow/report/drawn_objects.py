@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mdsflow.results.variables import declared, labels_of, sampled_places, words
+from mdsflow.results.lists import showing
+from mdsflow.results.variables import labels_of, sampled_places
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -24,9 +25,4 @@ def with_highlighted(result: "xr.Dataset", highlight: Sequence[str]) -> "xr.Data
     if not others or "full_map" not in result:
         return result
     places = np.r_[sampled_places(result), result.indexes["full_object"].get_indexer(others)]
-    chosen = result.isel(full_object=places)
-    values = {"sample_map": chosen["full_map"].to_numpy()}
-    if "metadata" in result:
-        values["metadata"] = chosen["full_metadata"].to_numpy()
-    labels = words(labels_of(chosen, "full_object"))
-    return result.drop_dims("object").assign(declared(values)).assign_coords(object=labels)
+    return showing(result, places)

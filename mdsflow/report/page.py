@@ -3,8 +3,6 @@
 import base64
 import gzip
 import json
-import re
-from html import escape, unescape
 from importlib.resources import files
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -38,7 +36,6 @@ if TYPE_CHECKING:
 
 _SCRIPTS = ("geometry.js", "settings.js", "saving.js", "pointer.js", "map.js", "report.js")  # they share one scope
 _MOST_PLAIN_DATA = 4_000_000  # characters. More are compressed, which keeps 20,000 objects under 10 MB
-_NAVIGATION = re.compile(r'<nav>(?:<a href="([^"]*)">[^<]*</a>)?</nav>')
 
 
 class _VariableRow(NamedTuple):
@@ -92,19 +89,6 @@ def report_page(result: "xr.Dataset", title: str, figure: FigureSettings | None 
         data=data,
         **_embedded(data),
     )
-
-
-def with_index_link(page: str, link: str) -> str:
-    """Return a report that leads to its batch's index, by a relative address. An empty one leaves it as it is."""
-    if not link:
-        return page
-    return _NAVIGATION.sub(lambda _: f'<nav><a href="{escape(link)}">Index of the batch</a></nav>', page, count=1)
-
-
-def index_link_in(page: str) -> str:
-    """Return the address of the index that a report leads to, or nothing."""
-    found = _NAVIGATION.search(page)
-    return unescape(found[1] or "") if found else ""
 
 
 def _embedded(data: Spec) -> dict[str, str]:

@@ -1,6 +1,8 @@
-"""Filling in the templates of the report and of the index."""
+"""Filling in the templates of the report and of the index, and linking the one to the other."""
 
+import re
 from functools import cache
+from html import escape, unescape
 
 import jinja2
 from markupsafe import Markup
@@ -17,11 +19,25 @@ from mdsflow.core.wording import (
 from mdsflow.report.text import valid_text
 
 _LONGEST_WORD = 12  # letters that a table keeps on one line
+_NAVIGATION = re.compile(r'<nav>(?:<a href="([^"]*)">[^<]*</a>)?</nav>')
 
 
 def render(template: str, **values: object) -> str:
     """Fill in a page. Text is escaped."""
     return _environment().get_template(template).render(**values)
+
+
+def with_index_link(page: str, link: str) -> str:
+    """Return a report that leads to its batch's index, by a relative address. An empty one leaves it as it is."""
+    if not link:
+        return page
+    return _NAVIGATION.sub(lambda _: f'<nav><a href="{escape(link)}">Index of the batch</a></nav>', page, count=1)
+
+
+def index_link_in(page: str) -> str:
+    """Return the address of the index that a report leads to, or nothing."""
+    found = _NAVIGATION.search(page)
+    return unescape(found[1] or "") if found else ""
 
 
 def _breakable(value: object) -> Markup:

@@ -1,6 +1,5 @@
 """A figure's settings, held against the data that they are to show."""
 
-import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -12,7 +11,13 @@ from mdsflow.core.errors import InputError, quoted, suggestion
 from mdsflow.core.records import nearest_to_two
 from mdsflow.core.types import Covariates
 from mdsflow.results.regions import region_dimensions, why_no_regions
-from mdsflow.results.variables import all_labels, chosen_dimensions, stored_covariates
+from mdsflow.results.variables import (
+    all_labels,
+    chosen_dimensions,
+    fitted_dimensions,
+    stored_covariates,
+    stored_settings,
+)
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -30,7 +35,7 @@ def view_of(result: "xr.Dataset") -> int:
     recommended = result.attrs.get("recommended_dimensions")
     if recommended:
         return int(recommended)
-    return nearest_to_two(result["dimensions"].to_numpy().tolist())
+    return nearest_to_two(fitted_dimensions(result))
 
 
 def shown_dimensions(result: "xr.Dataset", settings: FigureSettings) -> int:
@@ -40,7 +45,7 @@ def shown_dimensions(result: "xr.Dataset", settings: FigureSettings) -> int:
 
 def figure_settings(result: "xr.Dataset", overrides: Mapping[str, object] | None = None) -> FigureSettings:
     """Return the figure that a result's run asked for, with flags or arguments laid over it."""
-    stated = json.loads(result.attrs.get("settings", "{}")).get("figure", {})
+    stated = stored_settings(result).get("figure", {})
     settings = from_arguments(FigureSettings, {"color": result.attrs.get("color")} | stated)
     if not overrides:
         return settings

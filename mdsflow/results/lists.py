@@ -31,7 +31,9 @@ def with_whole_maps(
 
 
 def showing(result: xr.Dataset, places: Array) -> xr.Dataset:
-    """Return a result whose `object` is these of all objects. Of that dimension it has only their places."""
+    """Return a result whose `object` is these of all objects. It keeps only their places and metadata."""
     chosen = result.isel(full_object=places)
     values = {"sample_map": chosen["full_map"].to_numpy()}
+    if "full_metadata" in result:
+        values["metadata"] = chosen["full_metadata"].to_numpy()
     return result.drop_dims("object").assign(declared(values)).assign_coords(object=chosen["full_object"].to_numpy())
