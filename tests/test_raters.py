@@ -178,6 +178,7 @@ def test_the_methods_give_the_top_of_the_scale_and_the_pairs_that_nobody_rated()
     assert "Each similarity s, at most m = 9, was converted to m - s." in methods
     assert "Pairs for which no rater's value counted (1 of 28) were left out" in methods
     assert "The regions are ellipses " in methods
+    assert "stress of the raters' mean" in Drawing.of(mdsflow.plot(result)).caption()[0]
 
 
 def test_no_advice_extends_a_sweep_that_has_run_out_of_pairs():

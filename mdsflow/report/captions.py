@@ -9,7 +9,7 @@ from mdsflow.report.columns import Column
 from mdsflow.report.group_tests import permanova_note
 from mdsflow.report.outlines import FEWEST_IN_ELLIPSE
 from mdsflow.report.text import shortened
-from mdsflow.results.stacks import is_indscal
+from mdsflow.results.stacks import is_indscal, is_stack
 from mdsflow.results.variables import best_stress, delivered_stress, is_of_list, object_count, starts_were_sampled
 
 if TYPE_CHECKING:
@@ -30,6 +30,8 @@ def heading(result: "xr.Dataset", t: int) -> str:
     whose = " of all objects" if starts_were_sampled(result) else ""
     if is_indscal(result):
         whose = " of the raters"
+    elif is_stack(result):
+        whose = " of the raters' mean"
     return _heading(result, t, f"stress{whose} {delivered_stress(result, t):.3f}")
 
 
