@@ -1,6 +1,7 @@
 """Sparse lists of pairs. Here even small ones stay lists, so that held matrices can give the right answers."""
 
 import json
+import pickle
 import tracemalloc
 
 import numpy as np
@@ -93,6 +94,7 @@ def test_a_list_has_the_dissimilarities_of_the_held_matrix(data, settings, keep_
     assert listed.labels == held.labels
     source, expected = source_of(listed, given), source_of(held, given)
     np.testing.assert_array_equal(source.all_pairs().delta, expected.all_pairs().delta)
+    source = pickle.loads(pickle.dumps(source))  # as a cluster's workers get it
     rows, columns = np.arange(80, 0, -3), np.arange(5, 60)
     np.testing.assert_array_equal(source.block(rows, columns), expected.block(rows, columns))
 
@@ -225,6 +227,7 @@ def test_a_list_goes_from_its_file_to_an_export(tmp_path, keep_lists):
     (verified,) = verify([], tmp_path / "store")
     assert (verified.ok, verified.fits_rescored) == (True, 3)
     assert mdsflow.variables(result).r2["x"] > 0.99
+    assert "a sparse list has only some" in result.test_remarks[0]
     mdsflow.export(result, tmp_path / "out")
     assert len(pd.read_csv(tmp_path / "out/coordinates.csv")) == 600
     assert json.loads((tmp_path / "out/summary.json").read_text())["listed"]

@@ -83,7 +83,7 @@ class Computation:
             if data.covariates and tests and tests.terms:
                 result = with_group_tests(
                     result,
-                    data.source if data.shown is None else data.source.subset(data.shown),
+                    data.source,
                     data.snapshot.parsed,
                     data.covariates,
                     tests.terms,

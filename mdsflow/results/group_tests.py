@@ -15,7 +15,7 @@ from mdsflow.core.types import Array, Covariates, Parsed
 from mdsflow.distances.sources import PairSource, TableSource
 from mdsflow.results.comparison import Comparison
 from mdsflow.results.origin import holds_amounts
-from mdsflow.results.variables import GROUP_TESTS, declared, words
+from mdsflow.results.variables import GROUP_TESTS, declared, is_of_list, words
 from mdsflow.stats.design import Term, parse_terms
 
 if TYPE_CHECKING:
@@ -60,6 +60,8 @@ def with_group_tests(
     names = [name for term in model for name in term]
     tables: dict[str, list[pd.DataFrame]] = defaultdict(list)
     try:
+        if is_of_list(result):
+            raise InputError("the tests need every dissimilarity, and a sparse list has only some.")
         complete = Comparison.of_complete_cases(covariates, source.labels, names, permutations, result.attrs["seed"])
         comparison = _sampled(complete, MOST_OBJECTS, "The tests use")
         delta = comparison.dissimilarities(source)
