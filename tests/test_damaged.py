@@ -20,7 +20,7 @@ def test_parquet_whose_notes_for_pandas_are_damaged(tmp_path):
         mdsflow.read(tmp_path / "t.parquet", distance="euclidean")
 
 
-@pytest.mark.parametrize(("offset", "byte"), [(6, 255), (10, 99)], ids=["version", "packing"])
+@pytest.mark.parametrize(("offset", "byte"), [(6, 255), (8, 1), (10, 99)], ids=["version", "password", "packing"])
 def test_an_archive_that_cannot_be_unpacked(tmp_path, offset, byte):
     path = tmp_path / "t.npz"
     sparse.save_npz(path, sparse.csr_array(TABLE))

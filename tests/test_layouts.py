@@ -12,7 +12,7 @@ from scipy.spatial.distance import squareform
 
 import mdsflow
 from mdsflow.config.settings import Input
-from mdsflow.inputs.loading import read_parsed
+from mdsflow.inputs.loading import read_data
 
 AWKWARD = ["007", "NA", "1e3", "Åland", "São Tomé", "a,b", "x;y", 'the "best"', "#5", "-", "O'Neil"]
 PARTS = {
@@ -149,5 +149,5 @@ def test_a_lone_accent_at_the_end_of_a_long_file(tmp_path, label, encoding):
     # Past the 10 MB from which charset-normalizer changes its method.
     rows = [f"{'x' * 2000}{row},{row}" for row in range(5100)]
     (path := tmp_path / "t.csv").write_text("\n".join(["id,v", *rows, f"{label},1"]), encoding)
-    parsed, _ = read_parsed(Input(path=path, kind="table"))
+    parsed = read_data(Input(path=path, kind="table")).parsed
     assert parsed.labels[-1] == label

@@ -16,7 +16,7 @@ from mdsflow.api.init import write_starter
 from mdsflow.api.settings import experiment_of
 from mdsflow.config.settings import Input
 from mdsflow.core import limits
-from mdsflow.inputs.loading import read_parsed
+from mdsflow.inputs.loading import read_data
 
 GOOD = ",a,b,c,d\na,0,5,6,7\nb,5,0,8,9\nc,6,8,0,4\nd,7,9,4,0\n"
 TABLE = ",x,y,z\na,1,0,4\nb,2,2,0\nc,0,5,1\nd,3,3,3\n"
@@ -60,7 +60,7 @@ def refused(cli, tmp_path, message, *arguments):
         (",a,b\na,0,1\nb,1,0", [], "at least three objects"),
         (re.sub("[1-9]", "2", GOOD), [], "are equal"),
         (GOOD.replace("0", "10"), [], "`kind: similarities`"),
-        ("a,b,1\nb,c,2\na,b,3\na,c,2", [], 'line 1: the pair "a" and "b" is given again'),
+        ("a,b,1,x\nb,c,2,x\na,b,3,y\na,c,2,x", [], 'line 1: the pair "a" and "b" is given again'),
         ("a,b,1x\nb,c,2\na,c,2\nc,d,1\na,d,2", [], 'line 1, pair "a" and "b": "1x"'),
         ("Oslo,b,1\nb,c,2\nOSLO,c,3", [], '"Oslo" and "OSLO" may be one object'),
         ("a\nb;1.234\nc;5.678;2.100", [], "`decimal: comma`"),
@@ -142,7 +142,7 @@ def test_archives_that_unpack_too_far(cli, tmp_path):
 def test_a_file_near_the_limit_on_memory_needs_no_encoding(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "memory_limit", lambda: 100_000)
     (path := tmp_path / "m.csv").write_text(GOOD + "\n" * 60_000)
-    assert read_parsed(Input(path=path))[0].values.tolist() == [5, 6, 7, 8, 9, 4]
+    assert read_data(Input(path=path)).parsed.values.tolist() == [5, 6, 7, 8, 9, 4]
 
 
 @pytest.mark.parametrize(

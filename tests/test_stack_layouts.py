@@ -276,7 +276,11 @@ def with_cell(frame, row, column, value):
 
 
 REFUSALS = [
-    (pd.concat([long_list(), long_list()[10:11].assign(dissimilarity=99)]), {}, 'rater "bob": line 12: .*given again'),
+    (
+        pd.concat([long_list().assign(task=task, dissimilarity=len(task)) for task in ("taste", "look")]),
+        {},
+        'line 2: .*given again.* in the column "task"',
+    ),
     (with_cell(long_list(), 12, "participant", ""), {"rater": "participant"}, "line 14 has no rater"),
     (with_cell(long_list(), 12, "dissimilarity", -1), {}, 'rater "bob": .* is negative'),
     (with_cell(long_list(), 12, "dissimilarity", np.inf), {}, 'rater "bob": .* is infinite'),
@@ -364,5 +368,22 @@ def test_unnamed_rows_of_raters_even_if_as_many_as_the_pairs(tmp_path, raters):
     ratings = np.random.default_rng(0).integers(1, 9, (raters, 10))
     frame = pd.DataFrame(ratings, columns=[f"{LABELS[i]}:{LABELS[j]}" for i, j in PAIRS])
     frame.to_parquet(tmp_path / "ratings.parquet")
-    for data in written(tmp_path, frame), tmp_path / "ratings.parquet":
+    for data in frame, written(tmp_path, frame), tmp_path / "ratings.parquet":
         np.testing.assert_allclose(mdsflow.read(data), squareform(ratings.mean(axis=0)))
+
+
+def test_a_rater_who_gives_only_zeros(tmp_path):
+    frame = long_list()
+    frame.loc[frame["participant"] == "bob", "dissimilarity"] = 0
+    assert_stack(written(tmp_path, frame), expected=STACK * [[[1]], [[0]], [[1]]])
+
+
+def test_settings_that_would_do_nothing_and_values_too_large_to_add(tmp_path):
+    np.save(tmp_path / "matrix.npy", STACK[0])
+    for data, settings, message in [
+        (tmp_path / "matrix.npy", {"columns": "1..3"}, "`columns` is for a table or a list of pairs"),
+        (STACK[0], {"similarity": "log"}, "with `kind: similarities`"),
+        (2e307 * STACK, {}, "too large to be averaged"),
+    ]:
+        with pytest.raises(mdsflow.InputError, match=message):
+            mdsflow.read(data, **settings)

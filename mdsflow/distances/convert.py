@@ -60,9 +60,8 @@ def source_of(parsed: Parsed, settings: Input, weights: Array | None = None) -> 
 
 
 def _mapped_source(matrix: MappedMatrix, parsed: Parsed, settings: Input) -> PairSource:
-    extreme = np.union1d(
-        matrix.survey.extreme_objects, range(FEWEST_OBJECTS)
-    )  # if any value is refused, one of theirs is
+    # If any value is refused, one between these objects is.
+    extreme = np.union1d(matrix.survey.extreme_objects, range(FEWEST_OBJECTS))
     labels = tuple(parsed.labels[place] for place in extreme)
     _dissimilarities(matrix.condensed(extreme), parsed._replace(labels=labels), settings)
     return MappedSource(matrix, parsed, settings)
@@ -89,7 +88,10 @@ def _stack_source(parsed: Parsed, settings: Input, weights: Array | None) -> Sta
             stack[row] = _dissimilarities(parsed.values[row], parsed, settings)
             if not Dissimilarities(stack[row], parsed.labels, weights).known().any():
                 raise InputError("no pair that is mapped has a value. Take this rater out of the data.")
-    return StackSource(parsed.labels, parsed.raters, _from_zero(stack, settings), weights)
+    stack = _from_zero(stack, settings)
+    if (greatest := np.fmax.reduce(stack, axis=None)) > np.finfo(float).max / len(stack):
+        raise InputError(f"dissimilarities up to {greatest:g} are too large to be averaged. Give them another unit.")
+    return StackSource(parsed.labels, parsed.raters, stack, weights)
 
 
 def _dissimilarities(values: Array, parsed: Parsed, settings: Input) -> Array:

@@ -30,9 +30,8 @@ if TYPE_CHECKING:
     import pandas as pd
     from numpy.typing import ArrayLike
 
-    Data: TypeAlias = (
-        ArrayLike | Mapping[Any, ArrayLike]
-    )  # pandas, xarray and scikit-bio objects among them, whose labels are kept
+    # pandas, xarray and scikit-bio objects are among these, and keep their labels.
+    Data: TypeAlias = ArrayLike | Mapping[Any, ArrayLike]
 
 
 class Labelled(NamedTuple):
@@ -162,7 +161,8 @@ def _is_headed_as_stack(data: Any, settings: Input) -> bool:
     names = [str(name) for name in (*data.index.names, *data.columns)]
     if headed_column(names) is not None:
         return True
-    return (settings.is_stack or len(data) != data.shape[1]) and bool(pairs_in(dict(enumerate(names))))
+    may_be_rows = settings.is_stack or len(data) != data.shape[1] or has_default_labels(data.index)
+    return may_be_rows and bool(pairs_in(dict(enumerate(names))))
 
 
 def _holds_no_words(frame: "pd.DataFrame") -> bool:

@@ -119,7 +119,7 @@ def _read_square(grid: Grid, settings: Input) -> Square:
     if settings.labels is None or is_declared_pairs:
         columns = find_pair_columns(grid, settings)
         if columns is not None:
-            return as_identities(read_pairs(grid, columns, declared=is_declared_pairs), settings.path)
+            return as_identities(read_pairs(grid, columns, settings), settings.path)
     try:
         square = read_matrix(grid.rows(), settings)
         require_labels(square.labels)

@@ -22,7 +22,7 @@ _SPREAD_PAIRS = 150  # from whose objects the look of similarities is told
 
 
 def square_of_cells(rows: Array, columns: Array, values: Array, labels: tuple[str, ...], layout: str) -> Square:
-    """Return the matrix of some cells, none of which is there twice. A large and sparse one stays a list."""
+    """Return the matrix of some cells, none of which has two values. A large and sparse one stays a list."""
     n = len(labels)
     if n > sampled.SAMPLE_ABOVE and values.size < sampled.LEAST_KNOWN * pair_count(n):
         return Square(values, labels, layout=layout, cells=(rows, columns))

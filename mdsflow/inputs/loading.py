@@ -17,11 +17,12 @@ from mdsflow.core.wording import counted
 from mdsflow.distances.checks import require_values
 from mdsflow.inputs.files import reading
 from mdsflow.inputs.formats import asks_for_table, read_file
-from mdsflow.inputs.guesses import GUESS_TABLE, SettingNeededError
+from mdsflow.inputs.guesses import GUESS_TABLE, Guess, SettingNeededError
 from mdsflow.inputs.labels import numbered
 from mdsflow.inputs.listed import parse_listed
 from mdsflow.inputs.mapped import parse_mapped
 from mdsflow.inputs.orientation import KnownLabels
+from mdsflow.inputs.pairlist import LIST_OF_PAIRS
 from mdsflow.inputs.parsing import parse_square, parse_table
 from mdsflow.inputs.shapes import Content, Square, Stack, Table
 from mdsflow.inputs.stack_files import read_stack
@@ -61,12 +62,6 @@ class DataFile(NamedTuple):
         if settings.exclude:
             notes.append(f"without {quoted(settings.exclude, 3)}")
         return f"{settings.path.name}: {', '.join(notes)}."
-
-
-def read_parsed(settings: Input) -> tuple[Parsed, str]:
-    """Return a data file's values, and one line on what was understood."""
-    data = read_data(settings)
-    return data.parsed, data.summary(settings)
 
 
 def _note_on_missing_pairs(parsed: Parsed) -> list[str]:
@@ -125,7 +120,7 @@ def parse_content(content: Content, settings: Input) -> DataFile:
     holds = f"{content.layout} of {parsed.kind} between {len(parsed.labels):,} objects"
     rows = places_of(parsed.labels, content.labels)
     metadata = {name: [cells[row] for row in rows] for name, cells in content.about_rows.items()}
-    return DataFile(parsed, [holds, *_set_aside("metadata", metadata), *notes], metadata, {})
+    return DataFile(parsed, [holds, *_set_aside("metadata", metadata), *content.notes, *notes], metadata, {})
 
 
 def _as_asked(content: Content, settings: Input) -> Content:
@@ -136,9 +131,13 @@ def _as_asked(content: Content, settings: Input) -> Content:
         content = without_summaries(content)
         if len(content.raters) > 1:
             return content
-        content = content.squares[0]
+        content = content.squares[0]._replace(notes=content.notes + content.squares[0].notes)
     elif settings.rater:
         raise InputError("`rater` names a column of raters, and these data have none. Leave it out.")
+    elif settings.columns and isinstance(content, Square) and content.layout != LIST_OF_PAIRS:
+        raise InputError(
+            f"`columns` is for a table or a list of pairs, and this was read as a {content.layout}. Leave it out."
+        )
     if settings.is_stack:
         holds = "a table" if isinstance(content, Table) else "one matrix"
         raise InputError(
@@ -185,6 +184,12 @@ def require_one_kind(settings: Input) -> None:
     if is_table and (settings.rater or settings.is_stack):
         key = "rater" if settings.rater else "combine"
         raise InputError(f"`{key}` is for several raters' matrices or pairs, and this is to be a table. Leave it out.")
+    is_kind_open = settings.kind in (None, "pairs") and settings.greatest is None
+    if is_kind_open and not is_table and settings.similarity != Input.similarity:
+        guess = Guess("kind", "similarities", "`similarity` is set")
+        raise SettingNeededError(
+            f"`similarity` is for similarities. Say that these are {guess.advice}, or leave it out.", guess
+        )
     if settings.greatest is not None and settings.kind == "dissimilarities":
         raise InputError("`greatest` is for similarities, but `kind` is dissimilarities. Keep one of them.")
 

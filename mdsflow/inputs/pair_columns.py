@@ -158,7 +158,7 @@ def _which_value(
 
 
 def _columns_that_share_labels(grid: Grid, header_line: int, names: Sequence[str]) -> tuple[int, int] | None:
-    """Return the first two columns that name the same objects, and tell nearly all rows apart.
+    """Return the first two columns that name the same objects, and tell nearly all rows apart unless those are trials.
 
     They hold words, or else stand first in a list whose header names a column of distances.
     """
@@ -172,11 +172,24 @@ def _columns_that_share_labels(grid: Grid, header_line: int, names: Sequence[str
     body = (cells for line, cells in grid.records() if line > header_line and len(cells) > columns[-1])
     rows = list(islice(body, _ROWS_SEARCHED))
     cells = {column: [row[column] for row in rows] for column in columns}
+    may_be_trials = any(headings.says(name, _DISSIMILARITY, _SIMILARITY, _EITHER) for name in names[2:])
+    repeating = None
     for first, second in combinations(columns, 2):
         are_distinct = len(set(zip(cells[first], cells[second], strict=True))) > _LEAST_SHARE_DISTINCT * len(rows)
         if are_distinct and has_duplicates(cells[first]) and set(cells[first]) & set(cells[second]) - {""}:
             return first, second
-    return None
+        if may_be_trials and not repeating and _pair_one_set(cells[first], cells[second], grid):
+            repeating = first, second
+    return repeating
+
+
+def _pair_one_set(first: list[str], second: list[str], grid: Grid) -> bool:
+    """Tell whether two columns of words pair the objects of one set with each other, however often."""
+    labels = {*first, *second}
+    are_words = all(is_word(label, grid.decimal) for label in labels)
+    are_shared = len(set(first) ^ set(second)) <= 2  # in a triangle, one object is never first and one never second
+    pairs = {frozenset(pair) for pair in zip(first, second, strict=True) if pair[0] != pair[1]}
+    return are_words and are_shared and len(pairs) >= max(len(labels), _FEWEST_PAIRS)
 
 
 def _may_be_long_list(grid: Grid, start: int, header_line: int, names: Sequence[str]) -> bool:

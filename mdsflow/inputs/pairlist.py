@@ -3,69 +3,43 @@
 from array import array
 from collections.abc import Iterable, Iterator
 from itertools import dropwhile
-from typing import NamedTuple
 
 import numpy as np
 
+from mdsflow.config.settings import Input
 from mdsflow.core.errors import InputError, quoted
 from mdsflow.core.limits import require_objects
-from mdsflow.core.types import Array
 from mdsflow.inputs.cells import parse_number
 from mdsflow.inputs.grid import Grid, Record
 from mdsflow.inputs.guesses import GUESS_TABLE, TABLE_HINT, Guess, SettingNeededError
 from mdsflow.inputs.labels import near_spellings, one_spelling
 from mdsflow.inputs.listed import square_of_cells
-from mdsflow.inputs.pair_columns import PairColumns, is_pair
+from mdsflow.inputs.pair_columns import PairColumns, asks_for_pairs, is_pair
 from mdsflow.inputs.shapes import Square
+from mdsflow.inputs.trials import Pairs, mean_of_trials
 
 LIST_OF_PAIRS = "list of pairs"
 
 
-class Pairs(NamedTuple):
-    """The labels in order of first mention, and arrays with an element for each pair."""
-
-    labels: tuple[str, ...]
-    first: Array  # positions in `labels`
-    second: Array
-    values: Array
-    lines: Array
-
-
-def read_pairs(grid: Grid, columns: PairColumns, *, declared: bool) -> Square:
-    """Return the matrix of a list of pairs. `declared` means that the settings say it is one."""
+def read_pairs(grid: Grid, columns: PairColumns, settings: Input) -> Square:
+    """Return the matrix of a list of pairs."""
     pairs = collect_pairs(_three_cells(grid, columns), grid.decimal)
-    require_plain_list(pairs, declared=declared)
-    return square_of_pairs(pairs, columns)
+    require_plain_list(pairs, settings)
+    pairs, notes = mean_of_trials(pairs, grid, columns, settings)
+    return square_of_pairs(pairs, columns)._replace(notes=notes)
 
 
-def require_plain_list(pairs: Pairs, *, declared: bool) -> None:
+def require_plain_list(pairs: Pairs, settings: Input) -> None:
     """Refuse too few or too many objects and, unless the list is declared, labels that cast doubt on it."""
     require_objects(len(pairs.labels), is_table=True)
-    if not declared:
+    if not asks_for_pairs(settings):
         _require_one_set_of_objects(pairs)
         _require_one_spelling(pairs)
 
 
 def square_of_pairs(pairs: Pairs, columns: PairColumns) -> Square:
-    """Return the matrix of some pairs, none of which may have two values."""
-    n = len(pairs.labels)
-    known = np.flatnonzero(~np.isnan(pairs.values))
-    cells = pairs.first[known] * n + pairs.second[known]
-    order = np.argsort(cells, kind="stable")
-    known = known[order]  # by cell, and then by line
-    recurs = np.diff(cells[order], append=-1) == 0
-    del cells, order
-    conflicts = np.flatnonzero(recurs & (pairs.values[known] != pairs.values[np.roll(known, -1)]))
-    if conflicts.size:
-        earliest = conflicts[known[conflicts].argmin()]
-        pair, later = known[earliest : earliest + 2]
-        i = pairs.first[pair]
-        j = pairs.second[pair]
-        raise InputError(
-            f"line {pairs.lines[pair]}: the pair {quoted([pairs.labels[i], pairs.labels[j]])} is given again "
-            f"further on, as {pairs.values[later]:g} after {pairs.values[pair]:g}. Keep one."
-        )
-    known = known[~recurs]
+    """Return the matrix of some pairs, after `mean_of_trials`."""
+    known = ~np.isnan(pairs.values)
     square = square_of_cells(pairs.first[known], pairs.second[known], pairs.values[known], pairs.labels, LIST_OF_PAIRS)
     if columns.seems_similarity:
         square = square._replace(sign_of_similarities=f"their heading is {quoted([columns.heading])}")

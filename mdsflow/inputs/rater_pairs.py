@@ -13,11 +13,12 @@ from mdsflow.core.types import Array
 from mdsflow.inputs import headings
 from mdsflow.inputs.column_selector import Selector
 from mdsflow.inputs.grid import Grid, GridPart, Record
-from mdsflow.inputs.pair_columns import PairColumns, asks_for_pairs, find_pair_columns
-from mdsflow.inputs.pairlist import Pairs, collect_pairs, require_plain_list, square_of_pairs
+from mdsflow.inputs.pair_columns import PairColumns, find_pair_columns
+from mdsflow.inputs.pairlist import collect_pairs, require_plain_list, square_of_pairs
 from mdsflow.inputs.rater_column import RaterColumn, columns_about_raters, rated_records, with_columns
 from mdsflow.inputs.shapes import Stack
 from mdsflow.inputs.stack_parsing import of_rater, require_room
+from mdsflow.inputs.trials import Pairs, mean_of_trials
 
 _SIDES = re.compile(r"(.*?) ?(1|2|a|b|i|j|left|right)")  # the end of a heading such as "stimulus 1"
 _MOST_COLUMNS = 100  # of a list
@@ -85,16 +86,17 @@ def read_rated_pairs(grid: Grid, found: RaterColumn, columns: PairColumns, setti
     raters = np.array(places)
     if not is_asked_for and not _has_shared_pair(pairs, raters):
         return None
-    require_plain_list(pairs, declared=asks_for_pairs(settings))
+    require_plain_list(pairs, settings)
     require_room(len(place_of), len(pairs.labels))
 
+    pairs, notes = mean_of_trials(pairs, grid, columns, settings, raters)
     order = np.argsort(raters, kind="stable")
     squares = []
     for rater, rows in zip(place_of, np.split(order, np.cumsum(np.bincount(raters))[:-1]), strict=True):
         with of_rater(rater):
             own = Pairs(pairs.labels, pairs.first[rows], pairs.second[rows], pairs.values[rows], pairs.lines[rows])
             squares.append(square_of_pairs(own, columns))
-    return Stack(tuple(place_of), squares, "a list of pairs")
+    return Stack(tuple(place_of), squares, "a list of pairs", notes)
 
 
 def _has_shared_pair(pairs: Pairs, raters: Array) -> bool:

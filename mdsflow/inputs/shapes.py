@@ -16,6 +16,7 @@ class Square(NamedTuple):
     sign_of_similarities: str = ""  # why its format or its header suggests similarities, if it does
     greatest: float | None = None  # the top of their scale, if the format has one
     about_rows: Mapping[str, list[str]] = {}  # columns that are set aside, with a cell for each label
+    notes: tuple[str, ...] = ()  # on what its reader did
     is_mapped: bool = False  # the values are left in their file, and may then be condensed
     cells: tuple[Array, ...] = ()  # the row and the column of each value, if `values` only lists those that are known
 
@@ -26,7 +27,7 @@ class Stack(NamedTuple):
     raters: tuple[str, ...]
     squares: Sequence[Square]
     layout: str  # what messages call it
-    notes: tuple[str, ...] = ()  # on what was left out
+    notes: tuple[str, ...] = ()  # on what its reader did, or left out
 
 
 class Table(NamedTuple):

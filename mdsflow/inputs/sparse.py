@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from mdsflow.config.settings import Input
 from mdsflow.core import limits
 from mdsflow.core.errors import InputError
-from mdsflow.inputs.files import archive_of
+from mdsflow.inputs.files import archive_of, decoding
 from mdsflow.inputs.labels import numbered
 from mdsflow.inputs.listed import square_of_cells
 from mdsflow.inputs.shapes import Square, Table
@@ -27,10 +27,8 @@ def read_npz(settings: Input) -> Square | Table:
         if "format.npy" not in archive.namelist():
             raise InputError("it holds no sparse table of SciPy's. Save a dense array with `numpy.save`, as .npy.")
         limits.require_memory(sum(member.file_size for member in archive.infolist()), "Its arrays")
-    try:
+    with decoding("a sound sparse table", "Pickled objects are never read."):
         matrix = load_npz(settings.path)
-    except (ValueError, KeyError, TypeError, OverflowError, NotImplementedError) as error:
-        raise InputError(f"not a sound sparse table ({error}). Pickled objects are never read.") from None
     return sparse_content(matrix, settings)
 
 

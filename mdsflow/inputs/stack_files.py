@@ -19,13 +19,12 @@ def read_stack(settings: Input) -> Content:
         return _read_sheets_or_file(settings)
     require_stack(len(settings.rater_files), 0)
     names = file_words(str(path.absolute()).removesuffix(".gz") for path in settings.rater_files)
-    raters: list[str] = []
-    squares: list[Square] = []
+    stack = Stack((), [], f"{len(settings.rater_files):,} files")
     for path in settings.rater_files:
         with reading(_within(path, settings.path)):
             content = _read_sheets_or_file(replace(settings, path=path, rater_files=()))
-            _add(content, names[str(path.absolute()).removesuffix(".gz")], raters, squares)
-    return Stack(tuple(raters), squares, f"{len(settings.rater_files):,} files")
+            stack = _extended(stack, content, names[str(path.absolute()).removesuffix(".gz")])
+    return stack
 
 
 def _within(path: Path, folder: Path) -> Path:
@@ -38,27 +37,25 @@ def _read_sheets_or_file(settings: Input) -> Content:
     grids = workbook.sheet_grids(settings.path, settings.decimal)
     if len(grids) < 2:
         return read_file(settings)
-    raters: list[str] = []
-    squares: list[Square] = []
+    stack = Stack((), [], f"{len(grids):,} sheets")
     for sheet, grid in grids.items():
         try:
-            _add(read_grid(grid, settings), sheet, raters, squares)
+            stack = _extended(stack, read_grid(grid, settings), sheet)
         except InputError as error:
             raise InputError(
                 f"sheet {quoted([sheet])}: {error}\nWith `combine`, each visible sheet is a rater's. "
                 "Hide any that is not, or name the one that holds all raters with `sheet`."
             ) from None
-    return Stack(tuple(raters), squares, f"{len(grids):,} sheets")
+    return stack
 
 
-def _add(content: Content, name: str, raters: list[str], squares: list[Square]) -> None:
+def _extended(stack: Stack, content: Content, name: str) -> Stack:
     """Add the one rater of a file or a sheet under its name, or the raters that it names itself."""
     if isinstance(content, Table):
         raise InputError("this is a table, and `combine` is for raters' matrices or pairs.")
-    if isinstance(content, Stack):
-        raters += content.raters
-        squares += content.squares
-    else:
-        raters.append(name)
-        squares.append(content)
-    require_stack(len(raters), len(squares[-1].labels))
+    if isinstance(content, Square):
+        content = Stack((name,), [content], content.layout)
+    raters = stack.raters + content.raters
+    require_stack(len(raters), len(content.squares[0].labels))
+    notes = stack.notes + tuple(f"{note} in {quoted([name])}" for note in content.notes)
+    return Stack(raters, [*stack.squares, *content.squares], stack.layout, notes)

@@ -24,7 +24,7 @@ from mdsflow.inputs.shapes import Square, Stack
 _BYTES_PER_VALUE = 32  # a pair's two cells as they were read, its value, and its dissimilarity
 _SUMMARY = re.compile(rf"{headings.TOTALS.pattern}|((grand|group) )?(means?|averages?|avg|median|mittelwert|moyenne)")
 _SPREAD = re.compile(r"sd|se|sem|std|st ?dev|variance|standard (deviation|error)")  # alone, these may be initials
-_MOST_NOTES = 3  # on what was done to single raters
+_MOST_NOTES = 3  # on what was done to single raters, and as many on their files
 _NAMED = 3  # raters in a note
 
 
@@ -79,12 +79,12 @@ def parse_stack(stack: Stack, settings: Input) -> tuple[Parsed, list[str]]:
             own, own_notes = _parse_rater(square, settings, excluded)
         values[row] = _among_all_objects(own, kept)
         tops.append(own.greatest)
-        for note in own_notes:
+        for note in *square.notes, *own_notes:
             raters_by_note[note].append(rater)
 
     _require_raters_apart(stack.raters, values)
     parsed = Parsed(own.kind, kept, values, greatest=max(tops), raters=stack.raters)
-    notes = [*stack.notes, *_notes_on_raters(raters_by_note, len(squares))]
+    notes = _first_few(stack.notes) + _first_few(_notes_on_raters(raters_by_note, len(squares)))
     if parsed.kind == "dissimilarities":
         parsed, negative_notes = without_negatives(parsed, settings)
         notes += negative_notes
@@ -166,10 +166,13 @@ def _among_all_objects(own: Parsed, labels: tuple[str, ...]) -> Array:
 
 
 def _notes_on_raters(raters_by_note: dict[str, list[str]], count: int) -> list[str]:
-    notes = [
+    return [
         f"{note} for each rater" if len(raters) == count else f"{note} for {quoted(raters, _NAMED)}"
         for note, raters in raters_by_note.items()
     ]
+
+
+def _first_few(notes: Sequence[str]) -> list[str]:
     if len(notes) <= _MOST_NOTES:
-        return notes
+        return list(notes)
     return [*notes[:_MOST_NOTES], counted(len(notes) - _MOST_NOTES, "more such note")]

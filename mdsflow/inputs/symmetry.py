@@ -54,9 +54,9 @@ def merge_mirror_images(
     if not differing.size:
         return upper, []
     if rule is None:  # one triangle may be padded with zeros
-        if not upper.any():
+        if not upper.any() and not np.isnan(lower).all():
             return lower, []
-        if not lower.any():
+        if not lower.any() and not np.isnan(upper).all():
             return upper, []
 
     above = upper[differing]
