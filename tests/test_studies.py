@@ -195,8 +195,11 @@ def test_a_run_of_thirty_objects_is_small_with_metadata_and_tests_too(cli):
     sites = pd.DataFrame({"group": list("abc") * 10, "depth": range(30)}).add_prefix("site", axis=0)
     sites.to_csv("sites.csv")
     settings = {"distance": "braycurtis", "metadata": "sites.csv", "color": "group", "reports": False}
-    assert "permanova_F" in mdsflow.run(write_counts(Path("t.csv"), 0), **settings)
-    assert sum(map(len, contents("results").values())) < 300_000
+    for store, resamples, limit in ("plain", 0, 300_000), ("with_regions", None, 330_000):
+        assert "permanova_F" in mdsflow.run(
+            write_counts(Path("t.csv"), 0), store=store, resamples=resamples, **settings
+        )
+        assert sum(map(len, contents(store).values())) < limit
 
 
 def test_the_files_of_a_result_are_those_that_xarray_writes(cli, examples, monkeypatch):

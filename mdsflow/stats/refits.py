@@ -36,7 +36,7 @@ def refits_of(
     stop: Array,
     raters: RaterProblems | None = None,
 ) -> list[Array]:
-    """Return each map's refits, over (resample, object, axis), in no particular scale. With `raters`, by INDSCAL.
+    """Return each map's refits, over (resample, object, axis), with a radius near 1. With `raters`, by INDSCAL.
 
     An object is NaN where a draw leaves it too few pairs to hold it, as when none of its species is drawn.
     """
@@ -51,7 +51,10 @@ def refits_of(
             continue
         if indscals:
             times = np.bincount(units, minlength=source.variables)
-            found = [own.refit(*best, times).points for own, best in zip(indscals, maps, strict=True)]
+            found = [
+                own.refit(*best, times).points / radius_of(best.points)
+                for own, best in zip(indscals, maps, strict=True)
+            ]
         else:
             data = pair_data_of(ranking, n, method)
             found = [_searched(data, points, method, item, stop) for points in starts]
