@@ -181,7 +181,7 @@ def test_a_run_without_a_report_is_small_and_loses_no_fit(cli):
     assert first["report"] is cli("show", "t", "--json").json["report"] is None
 
     wider = cli(*job, "--starts", "21", "--json")
-    assert "Running 6 fits" in wider.err
+    assert "Running up to 206 fits" in wider.err  # the resamples too, if a new start is the best
     fresh = cli(*job, "--starts", "21", "--store", "fresh", "--json").json
     xr.testing.assert_identical(xr.open_zarr(wider.json["result"]), xr.open_zarr(fresh["result"]))
     assert cli("clean", "--superseded", "--delete").status == cli("verify").status == 0

@@ -119,7 +119,11 @@ def compute(
     if must_compile():
         listener.note("Compiling the solver for this processor, which takes some seconds. Later runs reuse it.")
     schedules = [item.schedule for item in running.values()]
-    listener.begin(sum(item.fits_to_compute for item in schedules), sum(item.seconds for item in schedules))
+    listener.begin(
+        sum(item.fits_to_compute for item in schedules),
+        sum(item.seconds for item in schedules),
+        at_most=any(item.may_need_fewer for item in schedules),
+    )
     unsaved: set[Checkpoints] = set()  # a large batch has few at a time
     try:
         with runner.session(list(running)) as session:

@@ -30,8 +30,8 @@ class Listener:
         """Take a line that the user should not miss."""
         logging.getLogger("mdsflow").warning(message)
 
-    def begin(self, fits: int, seconds: float) -> None:
-        """Learn how many fits are about to run, and their estimated seconds on one core."""
+    def begin(self, fits: int, seconds: float, *, at_most: bool) -> None:
+        """Learn how many fits are about to run, or at most how many, and their estimated seconds on one core."""
 
     def advance(self, fits: int, seconds: float) -> None:
         """Learn that some of them have finished."""

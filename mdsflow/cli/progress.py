@@ -27,7 +27,7 @@ class Progress(Listener):
     def warn(self, message: str) -> None:
         say(message)
 
-    def begin(self, fits: int, seconds: float) -> None:
+    def begin(self, fits: int, seconds: float, *, at_most: bool) -> None:
         self._fits = fits
         self._seconds = seconds
         self._done = 0
@@ -43,7 +43,7 @@ class Progress(Listener):
             form = "{percentage:3.0f}%|{bar}| {desc}"
             self._bar = tqdm(total=1.0, leave=False, bar_format=form, desc=f"0 of {fits:,} fits")
         else:
-            say(f"Running {fits:,} fits.")
+            say(f"Running up to {fits:,} fits." if at_most else f"Running {fits:,} fits.")
 
     def advance(self, fits: int, seconds: float) -> None:
         self._done += fits

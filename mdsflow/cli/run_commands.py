@@ -128,8 +128,8 @@ class _Printer(Progress):
         self._exports = exports
         self._all_fits = 0  # with those of the choice and the regions
 
-    def begin(self, fits: int, seconds: float) -> None:
-        super().begin(fits, seconds)
+    def advance(self, fits: int, seconds: float) -> None:
+        super().advance(fits, seconds)
         self._all_fits += fits
 
     def finished(self, outcome: Outcome) -> None:

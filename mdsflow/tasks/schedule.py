@@ -60,6 +60,8 @@ class Schedule:
             self.to_compute[group.kind][group.t] = items.size
         if shard == WHOLE:
             self.to_compute |= {kind: counts for kind, counts in plan.counts.items() if kind not in self._groups}
+        # Whether saved fits of such a kind still hold is known only once it is given what it waits for.
+        self.may_need_fewer = any(group.kind not in self._groups and KINDS[group.kind].is_fit for group in completed)
         self.starts_present = sum(plan.counts["fit"].values()) - self._absent["fit"]
 
     @property
