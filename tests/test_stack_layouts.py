@@ -293,7 +293,6 @@ REFUSALS = [
     (with_cell(wide(), 1, "rater", "ann"), {}, 'more than one matrix for "ann"'),
     (with_cell(wide(), 1, "milk-cola", "x"), {}, 'line 3, column "milk-cola": "x" is not a number'),
     (wide().rename(columns={"milk-cola": "mlik-cola"}), {}, '"mlik-cola" looks like a pair'),
-    (wide().to_csv(index=False) + "dee,x" + "," * 11, {}, 'rater "dee": no pair has a value'),
     (with_cell(stacked(), 6, "cola", 99), {}, 'rater "bob": not symmetric.*`symmetrize: mean`'),
     (with_cell(stacked(), 6, "object", "mlik"), {}, 'line 8: the row "mlik" has no column'),
     (with_cell(stacked(), 6, "judge", "Bob"), {}, '"bob" and "Bob" may be one rater'),
@@ -387,3 +386,12 @@ def test_settings_that_would_do_nothing_and_values_too_large_to_add(tmp_path):
     ]:
         with pytest.raises(mdsflow.InputError, match=message):
             mdsflow.read(data, **settings)
+
+
+@pytest.mark.parametrize("settings", [{}, {"greatest": 20}])
+def test_a_rater_who_answered_nothing_is_left_out_and_named(tmp_path, settings):
+    clean = mdsflow.read(written(tmp_path, wide()), combine="indscal", **settings)
+    path = written(tmp_path, wide().to_csv(index=False) + "dee,x" + "," * 11)
+    found = mdsflow.read(path, combine="indscal", **settings)
+    assert found.equals(clean)
+    assert '"dee" left out for having no value' in found.attrs["summary"]

@@ -53,6 +53,8 @@ def export(
     """Write a run's tables, figures, methods, report and summary to a folder. Flags override the run's `figure`."""
     from mdsflow.api.export import export_run
 
+    if folder and output and folder != output:
+        raise InputError("FOLDER and --output name different folders. Give one of them.")
     written = export_run(run, store, folder or output, given(figure), Progress())
     if as_json:
         emit(written._asdict())

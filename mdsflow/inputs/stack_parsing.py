@@ -49,19 +49,34 @@ def without_summaries(stack: Stack) -> Stack:
     if not any(headings.says(rater, _SUMMARY) for rater in stack.raters):
         return stack
     is_rater = [not headings.says(rater, _SUMMARY, _SPREAD) for rater in stack.raters]
-    if not any(is_rater):
+    return _only(stack, is_rater, "as no rater")
+
+
+def _without_blank_raters(stack: Stack) -> Stack:
+    """Leave out those who judged no pair, as some who open a survey do."""
+    return _only(stack, [_has_a_pair(square.values) for square in stack.squares], "for having no value")
+
+
+def _has_a_pair(values: Array) -> bool:
+    return bool(np.count_nonzero(~np.isnan(values)) > np.count_nonzero(~np.isnan(values.diagonal())))
+
+
+def _only(stack: Stack, is_kept: Sequence[bool], why: str) -> Stack:
+    """Return the stack with these raters and a note on the others, unless that leaves none."""
+    if all(is_kept) or not any(is_kept):
         return stack
-    summaries = [rater for rater, kept in zip(stack.raters, is_rater, strict=True) if not kept]
+    others = [rater for rater, kept in zip(stack.raters, is_kept, strict=True) if not kept]
     return Stack(
-        tuple(compress(stack.raters, is_rater)),
-        list(compress(stack.squares, is_rater)),
+        tuple(compress(stack.raters, is_kept)),
+        list(compress(stack.squares, is_kept)),
         stack.layout,
-        (*stack.notes, f"{quoted(summaries)} left out as no rater"),
+        (f"{quoted(others)} left out {why}", *stack.notes),
     )
 
 
 def parse_stack(stack: Stack, settings: Input) -> tuple[Parsed, list[str]]:
     """Return the raters' values for all objects that any of them has, and notes on what was done to get them."""
+    stack = _without_blank_raters(stack)
     _require_names(stack.raters)
     squares = _labelled_alike(stack)
     labels = tuple(dict.fromkeys(label for square in squares for label in square.labels))
