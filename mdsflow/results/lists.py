@@ -1,17 +1,21 @@
 """What the result of a sparse list has of all its objects. Its `object` is a sample of them, which figures draw."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
-import xarray as xr
 
 from mdsflow.core.types import Array
 from mdsflow.results.variables import declared, fitted_dimensions, words
 from mdsflow.stats.collapse import Collapse
 from mdsflow.tasks.schedule import Schedule
 
+if TYPE_CHECKING:
+    import xarray as xr
+
 
 def with_whole_maps(
-    result: xr.Dataset, labels: tuple[str, ...], shown: Array, schedule: Schedule, collapses: dict[int, Collapse]
-) -> xr.Dataset:
+    result: "xr.Dataset", labels: tuple[str, ...], shown: Array, schedule: Schedule, collapses: dict[int, Collapse]
+) -> "xr.Dataset":
     """Return the result with every object's place on each best map, and its clump if that collapsed."""
     full = np.full((result.sizes["dimensions"], len(labels), result.sizes["component"]), np.nan)
     clump = np.full(full.shape[:2], -1, np.int8)
@@ -30,7 +34,7 @@ def with_whole_maps(
     return result.assign(declared(values)).assign_coords(full_object=words(labels)).assign_attrs(listed=1)
 
 
-def showing(result: xr.Dataset, places: Array) -> xr.Dataset:
+def showing(result: "xr.Dataset", places: Array) -> "xr.Dataset":
     """Return a result whose `object` is these of all objects. It keeps only their places and metadata."""
     chosen = result.isel(full_object=places)
     values = {"sample_map": chosen["full_map"].to_numpy()}
