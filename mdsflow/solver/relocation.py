@@ -21,13 +21,14 @@ from mdsflow.solver.simd import (
     load,
     maximum,
     minimum,
+    prefetch_tile,
     row_sums,
     store,
     where,
 )
 from mdsflow.solver.splitmix import uniform
 from mdsflow.solver.state import PairData, Workspace
-from mdsflow.solver.surrogate import TINY_SQUARE_32, disparity_at
+from mdsflow.solver.surrogate import TILES_AHEAD, TINY_SQUARE_32, disparity_at
 from mdsflow.solver.tile_sample import sampled_column
 from mdsflow.solver.tiles import ABSENT, tile_index
 from mdsflow.solver.vectors import dot
@@ -49,7 +50,7 @@ def relocate(data: PairData, work: Workspace, stress2: float, threshold: float, 
     """
     n, t, stride = data.n, work.t, work.stride
     buffers = work.surrogate
-    points, candidate_tiles = buffers.points, buffers.candidate_tiles
+    points, axis_tiles = buffers.points, buffers.axis_tiles
     candidates, partial_sums = buffers.candidates, buffers.partial_sums
     zero_tile = broadcast(np.float32(0), TILE)
     radius = np.sqrt(dot(work.x, 0, work.x, 0, t * stride) / n)
@@ -78,13 +79,13 @@ def relocate(data: PairData, work: Workspace, stress2: float, threshold: float, 
         losses = zero_tile
         for steps_left in range(_STEPS, -1, -1):
             for axis in range(t):
-                store(candidate_tiles, axis * TILE, as_column(load(candidates, axis * WIDTH, WIDTH)))
+                store(axis_tiles, axis * TILE, as_column(load(candidates, axis * WIDTH, WIDTH)))
                 store(partial_sums, axis * TILE, zero_tile)
             for j in others:
                 squares = zero_tile + TINY_SQUARE_32
                 for axis in range(t):
                     fixed = as_row(load(points, axis * stride + j, WIDTH))
-                    difference = load(candidate_tiles, axis * TILE, TILE) - fixed
+                    difference = load(axis_tiles, axis * TILE, TILE) - fixed
                     squares += difference * difference
                 inverse_d = inverse_sqrt(squares)
                 d = squares * inverse_d
@@ -98,7 +99,7 @@ def relocate(data: PairData, work: Workspace, stress2: float, threshold: float, 
                 factor = w * (residual * inverse_d - stress2)
                 for axis in range(t):
                     fixed = as_row(load(points, axis * stride + j, WIDTH))
-                    difference = load(candidate_tiles, axis * TILE, TILE) - fixed
+                    difference = load(axis_tiles, axis * TILE, TILE) - fixed
                     store(partial_sums, axis * TILE, load(partial_sums, axis * TILE, TILE) + factor * difference)
             for axis in range(t):
                 step = row_sums(load(partial_sums, axis * TILE, TILE)) * (_OVER_RELAXATION * work.step_size[i])
@@ -126,11 +127,12 @@ def relocate(data: PairData, work: Workspace, stress2: float, threshold: float, 
 def _gather_pairs(data: PairData, work: Workspace, i: int, others: range) -> None:
     """Fill the buffers with the weights of object i's pairs, and the bounds of their disparities."""
     tiles, buffers = data.tiles, work.surrogate
-    _gather_row(tiles.low, i, others, buffers.low)
+    step = work.sample.step[0] * WIDTH
+    _gather_row(tiles.low, i, others, step, buffers.low)
     if tiles.has_intervals:
-        _gather_row(tiles.high, i, others, buffers.high)
+        _gather_row(tiles.high, i, others, step, buffers.high)
     if data.weighted:
-        _gather_row(tiles.weight, i, others, buffers.weight)
+        _gather_row(tiles.weight, i, others, step, buffers.weight)
     present = broadcast(np.float32(work.sample.step[0]), WIDTH)
     for j in others:
         u = load(buffers.low, j, WIDTH)
@@ -145,13 +147,14 @@ def _gather_pairs(data: PairData, work: Workspace, i: int, others: range) -> Non
 
 
 @kernel
-def _gather_row(tiled: Array, i: int, others: range, row: Array) -> None:
+def _gather_row(tiled: Array, i: int, others: range, step: int, row: Array) -> None:
     """Copy object i's values from the tiles, for WIDTH objects from each of `others` on."""
     for j in others:
         if j + WIDTH <= i:  # a row of a tile
             store(row, j, load(tiled, tile_index(i, j), WIDTH))
         elif j > i:  # a column
             top = tile_index(j, i)
+            prefetch_tile(tiled, tile_index(j + TILES_AHEAD * step, i & -WIDTH))
             for offset in range(WIDTH):
                 row[j + offset] = tiled[top + offset * WIDTH]
         else:  # a tile on the diagonal holds part of each

@@ -50,6 +50,11 @@ def _emit_address(builder: ir.IRBuilder, pointer: ir.Value, at: ir.Value, llvm_t
     return builder.bitcast(builder.gep(pointer, [at]), llvm_type.as_pointer())
 
 
+def _emit_procedure(builder: ir.IRBuilder, name: str, operands: list[ir.Value]) -> None:
+    signature = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
+    builder.call(cgutils.get_or_insert_function(builder.module, signature, name), operands)
+
+
 def _emit_reduction(
     builder: ir.IRBuilder,
     vector: ir.Value,
@@ -77,6 +82,20 @@ def load(_typing: Context, values: types.CPointer, at: types.Integer, count: typ
 
 
 @intrinsic
+def prefetch_tile(_typing: Context, values: types.CPointer, at: types.Integer) -> Lowering:
+    """Begin to bring `values[at : at + TILE]` into the cache. An address past the array's end does no harm."""
+    step = _CACHE_LINE * 8 // values.dtype.bitwidth
+
+    def emit(_context: BaseContext, builder: ir.IRBuilder, pointer: ir.Value, at: ir.Value) -> None:
+        for_reading, into_all_caches, of_data = map(ir.IntType(32), (0, 3, 1))
+        for offset in range(0, TILE, step):
+            line = builder.bitcast(builder.gep(pointer, [builder.add(at, at.type(offset))]), cgutils.voidptr_t)
+            _emit_procedure(builder, "llvm.prefetch.p0", [line, for_reading, into_all_caches, of_data])
+
+    return Lowering(types.void(values, types.intp), emit)
+
+
+@intrinsic
 def store(_typing: Context, values: types.CPointer, at: types.Integer, vector: VectorType) -> Lowering:
     """Write the lanes to `values[at:]`, in its precision."""
 
@@ -101,9 +120,8 @@ def store_where(
     ) -> None:
         alignment = ir.IntType(32)(1)
         operands = [lanes, _emit_address(builder, pointer, at, lanes.type), alignment, mask]
-        signature = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
         name = f"llvm.masked.store.v{lanes.type.count}{lanes.type.element.intrinsic_name}.p0"
-        builder.call(cgutils.get_or_insert_function(builder.module, signature, name), operands)
+        _emit_procedure(builder, name, operands)
 
     return Lowering(types.void(mask, values, types.intp, vector), emit)
 

@@ -52,7 +52,7 @@ class SurrogateBuffers(NamedTuple):
 
     points: Array
     gradient: Array
-    candidate_tiles: Array  # a tile for each axis, with one of the candidates in each row
+    axis_tiles: Array  # a tile for each axis: the differences between a tile's points, or one candidate in each row
     partial_sums: Array  # a tile for each axis, in which terms of the gradient gather
     polynomial: Array  # its coefficient for each power of u
     moments: Array  # Σ w (d - d*) uᵏ, a vector for each k
@@ -167,7 +167,7 @@ def _surrogate_buffers(stride: int, t: int) -> SurrogateBuffers:
     sizes = {
         "points": t * stride,
         "gradient": t * stride,
-        "candidate_tiles": t * TILE,
+        "axis_tiles": t * TILE,
         "partial_sums": t * TILE,
         "polynomial": WIDTH,
         "moments": WIDTH * WIDTH,

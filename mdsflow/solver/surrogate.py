@@ -19,6 +19,7 @@ from mdsflow.solver.simd import (
     load,
     maximum,
     minimum,
+    prefetch_tile,
     row_sums,
     store,
     sum_lanes,
@@ -30,6 +31,7 @@ from mdsflow.solver.tile_sample import sampled_column
 from mdsflow.solver.tiles import ABSENT, TERMS, tile_index
 
 TINY_SQUARE_32 = 1e-20  # added to every float32 d², so that points which coincide divide by no zero
+TILES_AHEAD = 8  # are fetched while one is worked on
 
 
 @inlined
@@ -72,6 +74,7 @@ def surrogate_pass(data: PairData, work: Workspace, smoothing: float, stress2: f
     t, stride = work.t, work.stride
     points, gradient, partial_sums = buffers.points, buffers.gradient, buffers.partial_sums
     polynomial, moments, point_stress = buffers.polynomial, buffers.moments, buffers.point_stress
+    differences = buffers.axis_tiles
     zero_vector = broadcast(np.float32(0), WIDTH)
     zero_tile = broadcast(np.float32(0), TILE)
     for at in range(0, t * stride, WIDTH):
@@ -99,11 +102,21 @@ def surrogate_pass(data: PairData, work: Workspace, smoothing: float, stress2: f
             j = column * WIDTH
             tile = row_start + column * TILE
 
+            # Waiting for a tile from memory takes longer than its arithmetic, above all for a sample's.
+            column_ahead = first_column + TILES_AHEAD * tile_step
+            if column_ahead <= row:
+                ahead = row_start + sampled_column(work.sample.keys, tile_step, row, column_ahead) * TILE
+                prefetch_tile(tiles.low, ahead)
+                if tiles.has_intervals:
+                    prefetch_tile(tiles.high, ahead)
+
             # Distances.
             squares = zero_tile + (smoothing + TINY_SQUARE_32)
-            for axis in range(0, t * stride, stride):
-                difference = as_column(load(points, axis + i, WIDTH)) - as_row(load(points, axis + j, WIDTH))
+            for axis in range(t):
+                at_i, at_j = axis * stride + i, axis * stride + j
+                difference = as_column(load(points, at_i, WIDTH)) - as_row(load(points, at_j, WIDTH))
                 squares += difference * difference
+                store(differences, axis * TILE, difference)
             inverse_d = inverse_sqrt(squares)
             d = squares * inverse_d
 
@@ -134,9 +147,8 @@ def surrogate_pass(data: PairData, work: Workspace, smoothing: float, stress2: f
 
             # The gradient in the coordinates.
             for axis in range(t):
-                at_i = axis * stride + i
                 at_j = axis * stride + j
-                term = factor * (as_column(load(points, at_i, WIDTH)) - as_row(load(points, at_j, WIDTH)))
+                term = factor * load(differences, axis * TILE, TILE)
                 store(partial_sums, axis * TILE, load(partial_sums, axis * TILE, TILE) + term)
                 store(gradient, at_j, load(gradient, at_j, WIDTH) - column_sums(term))
         for axis in range(t):
