@@ -5,11 +5,14 @@ from mdsflow.solver.curves import regress_on_curves
 from mdsflow.solver.isotonic import regress_on_order
 from mdsflow.solver.jit import inlined, kernel
 from mdsflow.solver.packed_pair import first_object, second_object
-from mdsflow.solver.simd import WIDTH, broadcast, four_sums, load, sqrt, store, sum_lanes
+from mdsflow.solver.simd import TILE, WIDTH, broadcast, four_sums, load, prefetch_tile, sqrt, store, sum_lanes
 from mdsflow.solver.simd_type import Vector
 from mdsflow.solver.state import AXIS_GROUP, PairData, Workspace
 
 TINY_SQUARE = 1e-200  # added to every d², so that points which coincide divide by no zero
+
+_CACHED_PAIRS = 1_000_000  # with more, fetching them ahead saves an eighth of the time
+_PAIRS_AHEAD = 512
 
 
 @inlined
@@ -22,6 +25,7 @@ def exact_stress(data: PairData, work: Workspace) -> tuple[float, float]:
     n, t = data.n, work.t
     points, gradient = work.grouped_points, work.grouped_gradient
     objects, d, w = work.objects, work.d, work.weight
+    outgrows_cache = data.pairs > _CACHED_PAIRS
 
     # Pairs come in order of δ, so points are read at random. Grouping axes makes each read one vector.
     group_size = AXIS_GROUP * n
@@ -34,6 +38,9 @@ def exact_stress(data: PairData, work: Workspace) -> tuple[float, float]:
     # Distances, four pairs at a time so that they share one square root.
     norms = broadcast(0.0, 4)
     for at in range(0, data.pairs, 4):
+        if outgrows_cache and at % TILE == 0:
+            prefetch_tile(objects, at + _PAIRS_AHEAD)
+            prefetch_tile(d, at + _PAIRS_AHEAD)
         squares = _four_squared_distances(points, objects, at, 0) + TINY_SQUARE
         for group in range(group_size, t * n, group_size):
             squares += _four_squared_distances(points, objects, at, group)
@@ -49,6 +56,9 @@ def exact_stress(data: PairData, work: Workspace) -> tuple[float, float]:
 
     for group in range(0, t * n, group_size):
         for at in range(data.pairs):
+            if outgrows_cache and at % TILE == 0:
+                prefetch_tile(objects, at + _PAIRS_AHEAD)
+                prefetch_tile(work.ratio, at + _PAIRS_AHEAD)
             at_i = group + AXIS_GROUP * first_object(objects[at])
             at_j = group + AXIS_GROUP * second_object(objects[at])
             factor = 1 - stress2 - work.ratio[at]
