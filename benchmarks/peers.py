@@ -2,7 +2,7 @@
 
 Usage: python benchmarks/peers.py [--avx2] [DATA...]
 
-With --avx2, mdsflow's kernels are compiled for a processor that has AVX2 but no AVX-512.
+With --avx2, the kernels are compiled for a processor that has AVX2 but no AVX-512, and only monoMDS is run.
 """
 
 import os
@@ -60,11 +60,13 @@ def compare(names, model, peer):
 
 
 if __name__ == "__main__":
-    if "--avx2" in sys.argv:
+    for_avx2 = "--avx2" in sys.argv
+    if for_avx2:
         sys.argv.remove("--avx2")
         os.environ.update(NUMBA_CPU_NAME="x86-64-v3", NUMBA_CPU_FEATURES="")  # read when the first sweep imports Numba
     names = sys.argv[1:] or ["dune", "morse", "mite", "dietswap", "atlas1006", "digits"]
     mdsflow.sweep([3, 4, 5])
     with threadpool_limits(1):
         compare(names, "ordinal", lambda delta, t: mono_mds(delta, t, 4, 1))
-        compare(names, "ratio", scikit_learn)
+        if not for_avx2:
+            compare(names, "ratio", scikit_learn)
