@@ -105,7 +105,13 @@ def job():
     }
     with tempfile.TemporaryDirectory() as folder:
         released_copy(folder)
-        row("Data", "0.1.0, s", f"{mdsflow.__version__}, s", "Times faster", "Change of the best stress in 1 to 6 dimensions")
+        row(
+            "Data",
+            "0.1.0, s",
+            f"{mdsflow.__version__}, s",
+            "Times faster",
+            "Change of the best stress in 1 to 6 dimensions",
+        )
         for name, make in sets.items():
             np.save(data := f"{folder}/delta.npy", make(JOB_OBJECTS))
             old_seconds, old_stress = default_job(folder, data)
