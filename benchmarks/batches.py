@@ -28,7 +28,7 @@ from mdsflow.runtime import threads
 from mdsflow.runtime.cluster import Distributed
 from mdsflow.runtime.runner import Assignment
 from mdsflow.runtime.threads import Threads
-from mdsflow.solver import problem
+from mdsflow.solver import starts
 from mdsflow.tasks.costs import MemoryEstimate
 from mdsflow.tasks.job import Job
 from mdsflow.tasks.work import Task, TaskGroup
@@ -51,12 +51,12 @@ def workers(_folder):
 
 
 def fits(folder):
-    inside, kernel = [], problem.fit_starts
+    inside, kernel = [], starts.fit_starts
     settings = {"distance": "braycurtis", "dimensions": "2-5", "workers": 1}
     mdsflow.run(reference.SHARED / "data/mite.csv", store=folder / "warm", **settings)
-    problem.fit_starts = lambda *arguments: inside.append(timed(kernel, *arguments)[0])
+    starts.fit_starts = lambda *arguments: inside.append(timed(kernel, *arguments)[0])
     seconds, _ = timed(mdsflow.run, reference.SHARED / "data/mite.csv", store=folder / "s", starts=25_000, **settings)
-    problem.fit_starts = kernel
+    starts.fit_starts = kernel
     files = sum(path.is_file() for path in (folder / "s").rglob("*"))
     print(f"100,000 fits of mite: {seconds:.1f} s, {1 - sum(inside) / seconds:.1%} outside the solver, {files} files")
 
