@@ -7,10 +7,10 @@ import numpy as np
 from mdsflow.core.pair_list import PairList
 from mdsflow.core.types import Array, Dissimilarities
 from mdsflow.distances.checks import NO_KNOWN_PAIR, require_one_group, require_varied
-from mdsflow.distances.sources import MatrixSource, PairSource
+from mdsflow.distances.sources import LargeMatrixSource, MatrixSource
 
 
-class ListSource(PairSource):
+class ListSource(LargeMatrixSource):
     """Checked dissimilarities of the few pairs that are known."""
 
     def __init__(self, pairs: PairList, labels: tuple[str, ...]) -> None:
@@ -25,15 +25,6 @@ class ListSource(PairSource):
         labels = tuple(self.labels[place] for place in objects)
         return MatrixSource(Dissimilarities(np.asarray(self.pairs.among(objects)), labels))
 
-    def all_pairs(self) -> Dissimilarities:
-        return self._whole.all_pairs()
-
-    def draw(self, variables: Array) -> MatrixSource:
-        return self._whole.draw(variables)
-
-    def shuffled(self, rng: np.random.Generator) -> MatrixSource:
-        return self._whole.shuffled(rng)
-
     @cached_property
     def known_pairs(self) -> int:
         return self.pairs.values.size
@@ -41,10 +32,6 @@ class ListSource(PairSource):
     @property
     def may_lack_pairs(self) -> bool:
         return True
-
-    @cached_property
-    def weighted(self) -> bool:
-        return False
 
     @property
     def nbytes(self) -> int:
@@ -62,6 +49,5 @@ class ListSource(PairSource):
         require_one_group([part.tolist() for part in members], self.labels, NO_KNOWN_PAIR)
         require_varied(pairs.values)
 
-    @cached_property
-    def _whole(self) -> MatrixSource:
+    def _held_whole(self) -> MatrixSource:
         return MatrixSource(Dissimilarities(np.asarray(self.pairs), self.labels))

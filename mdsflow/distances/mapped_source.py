@@ -9,10 +9,10 @@ from mdsflow.core.condensed import pair_count
 from mdsflow.core.mapped import MappedMatrix
 from mdsflow.core.types import Array, Dissimilarities, Parsed
 from mdsflow.distances.similarities import from_similarities
-from mdsflow.distances.sources import MatrixSource, PairSource
+from mdsflow.distances.sources import LargeMatrixSource, MatrixSource
 
 
-class MappedSource(PairSource):
+class MappedSource(LargeMatrixSource):
     """Dissimilarities that are read, and converted, as they are asked for. The values must have been checked."""
 
     def __init__(self, matrix: MappedMatrix, parsed: Parsed, settings: Input) -> None:
@@ -28,15 +28,6 @@ class MappedSource(PairSource):
         labels = tuple(self.labels[place] for place in objects)
         return MatrixSource(Dissimilarities(self._converted(self._matrix.condensed(objects)), labels))
 
-    def all_pairs(self) -> Dissimilarities:
-        return self._whole.all_pairs()
-
-    def draw(self, variables: Array) -> MatrixSource:
-        return self._whole.draw(variables)
-
-    def shuffled(self, rng: np.random.Generator) -> MatrixSource:
-        return self._whole.shuffled(rng)
-
     @cached_property
     def known_pairs(self) -> int:
         return pair_count(len(self.labels)) - self._matrix.survey.missing
@@ -45,16 +36,11 @@ class MappedSource(PairSource):
     def may_lack_pairs(self) -> bool:
         return self._matrix.survey.missing > 0
 
-    @cached_property
-    def weighted(self) -> bool:
-        return False
-
     @property
     def nbytes(self) -> int:
         return self._matrix.nbytes
 
-    @cached_property
-    def _whole(self) -> MatrixSource:
+    def _held_whole(self) -> MatrixSource:
         return self.subset(np.arange(len(self.labels)))
 
     def _converted(self, values: Array) -> Array:

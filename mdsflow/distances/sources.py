@@ -111,6 +111,31 @@ class MatrixSource(PairSource):
         return MatrixSource(Dissimilarities(pairs.delta[order], self.labels, weights))
 
 
+class LargeMatrixSource(PairSource):
+    """Given dissimilarities with no weights, which become an array over all pairs only for what needs one."""
+
+    def all_pairs(self) -> Dissimilarities:
+        return self._whole.all_pairs()
+
+    def draw(self, variables: Array) -> MatrixSource:
+        return self._whole.draw(variables)
+
+    def shuffled(self, rng: np.random.Generator) -> MatrixSource:
+        return self._whole.shuffled(rng)
+
+    @cached_property
+    def weighted(self) -> bool:
+        return False
+
+    @cached_property
+    def _whole(self) -> MatrixSource:
+        return self._held_whole()
+
+    @abstractmethod
+    def _held_whole(self) -> MatrixSource:
+        """Read all pairs into memory."""
+
+
 @dataclass(eq=False, repr=False)
 class TableSource(PairSource):
     """Distances between the rows of a transformed table, computed as they are asked for.

@@ -28,7 +28,7 @@ _SAMPLE_TOLERANCE = 1e-3
 _DENSER_SAMPLE = Stage(tile_step=_TILE_STEPS[0], relocation_rounds=1, tolerance=2e-5)
 _LEFT_OUT = Stage(0, 0, 0.0)
 
-# An exact step must gain a tolerance for each so many objects. By default that forgoes up to about 0.05% of stress.
+# An exact step must gain a tolerance for each so many objects. By default that forgoes up to about 0.1% of stress.
 _OBJECTS_A_TOLERANCE = 20
 _MOST_TOLERANCES = 200
 
