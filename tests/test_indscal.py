@@ -5,8 +5,8 @@ from scipy.optimize import minimize
 from scipy.spatial.distance import pdist, squareform
 
 import mdsflow
+from mdsflow.core.condensed import mean_of_raters
 from mdsflow.core.types import Dissimilarities, Method
-from mdsflow.distances.stacks import mean_of_raters
 from mdsflow.solver.indscal import Indscal, fit_indscal, prepare_raters
 
 MODELS = [("ordinal", "primary"), ("ordinal", "secondary"), ("interval", "primary"), ("ratio", "primary")]

@@ -11,14 +11,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mdsflow.config.settings import Input
-from mdsflow.core.condensed import expand
+from mdsflow.core.condensed import expand, mean_of_raters
 from mdsflow.core.errors import InputError, located
 from mdsflow.core.fingerprint import fingerprint
 from mdsflow.core.tables import dense
 from mdsflow.core.types import Array, Parsed
 from mdsflow.distances.counts import with_variables
 from mdsflow.distances.matching import is_among, missing_from
-from mdsflow.distances.stacks import mean_of_raters
 from mdsflow.inputs.arrays import holds_matrices, labels_of_axes, parsed_of, unwrap
 from mdsflow.inputs.loading import DataFile, read_data
 from mdsflow.results.origin import recipe_in

@@ -16,13 +16,13 @@ from mdsflow.config.declaration import from_arguments
 from mdsflow.config.experiment import matching_files
 from mdsflow.config.rater_files import stacked
 from mdsflow.config.settings import INPUT_SETTINGS, Sweep
-from mdsflow.core.condensed import expand
+from mdsflow.core.condensed import expand, mean_of_raters
 from mdsflow.core.errors import InputError, located
 from mdsflow.core.limits import OBJECTS, require_memory
 from mdsflow.core.types import Combine
 from mdsflow.distances.checks import require_varied
 from mdsflow.distances.convert import source_of
-from mdsflow.distances.stacks import StackSource, mean_of_raters
+from mdsflow.distances.stacks import StackSource
 from mdsflow.results.variables import words
 
 if TYPE_CHECKING:

@@ -77,3 +77,10 @@ def map_distances(points: Array, i: Array, j: Array) -> Array:
 def many_distances(points: Array, i: Array, j: Array) -> Array:
     """Return the same for a long list of pairs, with temporary arrays of bounded size."""
     return np.concatenate([map_distances(points, i[chunk], j[chunk]) for chunk in chunks(0, i.size)])
+
+
+def mean_of_raters(stack: Array) -> Array:
+    """Return each pair's mean over the raters who judged it, or NaN if none did."""
+    known = ~np.isnan(stack)
+    count = known.sum(axis=0)
+    return np.divide(stack.sum(axis=0, where=known), count, out=np.full(count.shape, np.nan), where=count > 0)

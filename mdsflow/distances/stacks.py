@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mdsflow.core.condensed import among
+from mdsflow.core.condensed import among, mean_of_raters
 from mdsflow.core.types import Array, Dissimilarities
 from mdsflow.distances.sources import MatrixSource, weights_among
 
@@ -42,10 +42,3 @@ class StackSource(MatrixSource):
             known = ~np.isnan(delta)
             delta[known] = rng.permutation(delta[known])
         return StackSource(self.labels, self.raters, stack, self._pairs.weights)
-
-
-def mean_of_raters(stack: Array) -> Array:
-    """Return each pair's mean over the raters who judged it, or NaN if none did."""
-    known = ~np.isnan(stack)
-    count = known.sum(axis=0)
-    return np.divide(stack.sum(axis=0, where=known), count, out=np.full(count.shape, np.nan), where=count > 0)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdsflow.core.condensed import mean_of_raters
 from mdsflow.core.types import Array, Dissimilarities, Fits, Method
 from mdsflow.solver.indscal_kernels import Raters, descend_with_weights, enter_rater
 from mdsflow.solver.pointers import RECORD_BYTES
@@ -40,11 +41,7 @@ class WeightedMap(NamedTuple):
 def prepare_raters(mean: Dissimilarities, stack: Array, method: Method, stop: Array = NEVER) -> RaterProblems:
     """Sort the pairs of each rater, who has a row of the stack. The mean matrix brings labels and weights."""
     raters = tuple(prepare_exact(mean._replace(delta=delta), method, stop) for delta in stack)
-    total = np.zeros(stack.shape[1])
-    for rater, delta in zip(raters, stack, strict=True):
-        total += np.nan_to_num(delta / rater.rms)
-    judges = np.count_nonzero(~np.isnan(stack), axis=0)
-    balanced = np.divide(total, judges, out=np.full(total.size, np.nan), where=judges > 0)
+    balanced = mean_of_raters(stack / np.array([[rater.rms] for rater in raters]))
     balanced *= np.nanmean(mean.delta) / np.nanmean(balanced)
     return RaterProblems(raters, prepare(mean._replace(delta=balanced), method, stop))
 

@@ -5,8 +5,9 @@ Two halves of the raters share the structure and not the errors, as two halves o
 
 import numpy as np
 
+from mdsflow.core.condensed import mean_of_raters
 from mdsflow.core.types import Array, Dissimilarities
-from mdsflow.distances.stacks import StackSource, mean_of_raters
+from mdsflow.distances.stacks import StackSource
 from mdsflow.stats.halves import LEAST_OBJECTS, SPLIT_OBJECTS, Halves, splits_succeed
 from mdsflow.stats.pair_ranks import pairs_of, sum_by_object
 from mdsflow.stats.sampling import Stream, random_numbers

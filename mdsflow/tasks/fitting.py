@@ -6,7 +6,6 @@ import numpy as np
 
 from mdsflow.core.types import Array
 from mdsflow.distances.list_source import ListSource
-from mdsflow.stats.best_start import best_start
 from mdsflow.tasks import lists, raters
 from mdsflow.tasks.job import Job
 from mdsflow.tasks.work import Task, columns_of
@@ -33,8 +32,8 @@ def fit_starts(job: Job, task: Task, stop: Array) -> tuple[Array, ...]:
 
 def best_map(schedule: "Schedule", dimensions: list[int]) -> tuple[Array]:
     """Return the best map in one dimensionality."""
-    fits = schedule.rows("fit", dimensions[0])
-    return (fits["coordinates"][best_start(fits["stress"], fits["status"])],)
+    points, _ = raters.best_map_and_weights(schedule, dimensions)
+    return (points,)
 
 
 def find_residuals(job: Job, task: Task, stop: Array) -> tuple[Array, ...]:
