@@ -12,7 +12,7 @@ import mdsflow
 from mdsflow.api.settings import CATALOGUES
 from mdsflow.config.settings import SECTIONS, TOP_LEVEL, flags_of
 from mdsflow.config.values import BOOLEAN
-from mdsflow.results import variables
+from mdsflow.results import schema
 
 PROJECT = Path(__file__).parents[1]
 NOTICE = "Written by docs/make_reference.py. Edit the declarations, and run that."
@@ -57,14 +57,14 @@ def variables_page():
         "[The store](store.md#attributes-of-a-result) lists the attributes.",
     ]
     groups = {
-        "Always": variables.FITS,
-        "Where the starts competed on a sample": variables.FULL,
-        "With several raters": variables.RATERS,
-        "With regions": variables.REGIONS,
-        "With the choice of dimensionality": variables.CHOICE,
-        "With metadata, or a table of counts": variables.EXPLANATION,
-        "With tests of groups": variables.GROUP_TESTS,
-        "The input, where it is needed again": variables.INPUT,
+        "Always": schema.FITS,
+        "Where the starts competed on a sample": schema.FULL,
+        "With several raters": schema.RATERS,
+        "With regions": schema.REGIONS,
+        "With the choice of dimensionality": schema.CHOICE,
+        "With metadata, or a table of counts": schema.EXPLANATION,
+        "With tests of groups": schema.GROUP_TESTS,
+        "The input, where it is needed again": schema.INPUT,
     }
     for title, group in groups.items():
         lines += [f"\n## {title}\n", "| Name | Over | Meaning |", "|---|---|---|"]

@@ -13,7 +13,7 @@ from mdsflow.core.wording import with_error
 from mdsflow.report.density import density_of
 from mdsflow.report.page import report_page
 from mdsflow.results.figure_settings import figure_settings
-from mdsflow.results.variables import declared, words
+from mdsflow.results.schema import declared, words
 
 pytest_plugins = ["browsing"]
 BOXES = "#map .density_marks path"

@@ -15,7 +15,7 @@ from mdsflow.core.errors import InputError
 from mdsflow.core.fingerprint import fingerprint
 from mdsflow.core.records import RunRecord, row_of, stress_by_dimensions
 from mdsflow.core.types import Array
-from mdsflow.results.variables import GROUP_TESTS, words
+from mdsflow.results.schema import GROUP_TESTS, words
 from mdsflow.store.latest import NamedRun
 from mdsflow.store.layout import StoredRun
 from mdsflow.store.publishing import StoredVariable, read_variable, variables_of

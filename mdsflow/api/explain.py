@@ -13,8 +13,9 @@ from mdsflow.core.types import Parsed
 from mdsflow.inputs.arrays import table_of
 from mdsflow.inputs.loading import places_of
 from mdsflow.results.explanation import with_full_metadata, with_metadata, with_species
+from mdsflow.results.schema import GROUP_TESTS
 from mdsflow.results.tables import variables_frame
-from mdsflow.results.variables import GROUP_TESTS, all_labels, chosen_dimensions, labels_of, sampled_places
+from mdsflow.results.variables import all_labels, chosen_dimensions, labels_of, sampled_places
 
 if TYPE_CHECKING:
     import pandas as pd

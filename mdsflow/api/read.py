@@ -23,7 +23,7 @@ from mdsflow.core.types import Combine
 from mdsflow.distances.checks import require_varied
 from mdsflow.distances.convert import source_of
 from mdsflow.distances.stacks import StackSource
-from mdsflow.results.variables import words
+from mdsflow.results.schema import words
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -5,7 +5,7 @@ import xarray as xr
 
 from mdsflow.core.types import STATUSES, Array
 from mdsflow.distances.stacks import StackSource
-from mdsflow.results.variables import declared, words
+from mdsflow.results.schema import declared, words
 from mdsflow.stats.best_start import best_start
 from mdsflow.stats.collapse import Collapse, ShepardSample, find_collapse
 from mdsflow.stats.pair_ranks import mid_ranks, unit_length

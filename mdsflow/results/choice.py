@@ -8,7 +8,7 @@ import xarray as xr
 from mdsflow.config.settings import Sweep
 from mdsflow.results import reasons
 from mdsflow.results.evidence import with_evidence
-from mdsflow.results.variables import declared, words
+from mdsflow.results.schema import declared, words
 from mdsflow.stats.collapse import Collapse
 from mdsflow.stats.support import Support
 from mdsflow.tasks.choosing import Judged, considered_dimensions, judgement, scree_answers

@@ -5,8 +5,9 @@ import xarray as xr
 
 from mdsflow.core import evidence
 from mdsflow.core.types import Array
+from mdsflow.results.schema import declared
 from mdsflow.results.stacks import halved_units
-from mdsflow.results.variables import declared, fitted_dimensions
+from mdsflow.results.variables import fitted_dimensions
 from mdsflow.tasks.choosing import Judged, fold_slices, held_out_error, only_group
 from mdsflow.tasks.schedule import Schedule
 

@@ -8,7 +8,8 @@ import xarray as xr
 from mdsflow.core.types import Array, Covariates, Parsed
 from mdsflow.results.levels import is_identifier
 from mdsflow.results.origin import holds_amounts
-from mdsflow.results.variables import EXPLANATION, best_maps, declared, words
+from mdsflow.results.schema import EXPLANATION, declared, words
+from mdsflow.results.variables import best_maps
 from mdsflow.stats.envfit import fit_factor, fit_vector, vector_direction
 
 _FEWEST_OBJECTS = 3  # any variable fits two objects exactly

@@ -8,7 +8,8 @@ import xarray as xr
 from mdsflow.core.radius import radius_of
 from mdsflow.core.types import Method
 from mdsflow.distances.sources import TableSource
-from mdsflow.results.variables import best_maps, declared, words
+from mdsflow.results.schema import declared, words
+from mdsflow.results.variables import best_maps
 from mdsflow.stats.full_stress import RandomPairs
 from mdsflow.stats.population import Population
 from mdsflow.tasks.schedule import Schedule

@@ -15,7 +15,8 @@ from mdsflow.core.types import Array, Covariates, Parsed
 from mdsflow.distances.sources import PairSource, TableSource
 from mdsflow.results.comparison import Comparison
 from mdsflow.results.origin import holds_amounts
-from mdsflow.results.variables import GROUP_TESTS, declared, is_of_list, words
+from mdsflow.results.schema import GROUP_TESTS, declared, words
+from mdsflow.results.variables import is_of_list
 from mdsflow.stats.design import Term, parse_terms
 
 if TYPE_CHECKING:

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mdsflow.core.types import Array
-from mdsflow.results.variables import declared, fitted_dimensions, words
+from mdsflow.results.schema import declared, words
+from mdsflow.results.variables import fitted_dimensions
 from mdsflow.stats.collapse import Collapse
 from mdsflow.tasks.schedule import Schedule
 

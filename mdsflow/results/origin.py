@@ -13,7 +13,8 @@ from mdsflow.core.mapped import is_mapped
 from mdsflow.core.pair_list import is_listed
 from mdsflow.core.tables import arrays_of
 from mdsflow.core.types import Array, Parsed, Snapshot, Tree
-from mdsflow.results.variables import declared, labels_of, stored_settings, words
+from mdsflow.results.schema import declared, words
+from mdsflow.results.variables import labels_of, stored_settings
 
 if TYPE_CHECKING:
     import xarray as xr

@@ -3,7 +3,8 @@
 import numpy as np
 import xarray as xr
 
-from mdsflow.results.variables import declared, fitted_dimensions, words
+from mdsflow.results.schema import declared, words
+from mdsflow.results.variables import fitted_dimensions
 from mdsflow.tasks.schedule import Schedule
 
 

@@ -10,8 +10,9 @@ from mdsflow.core.types import Array
 from mdsflow.core.wording import counted, in_dimensions
 from mdsflow.distances.catalogue import DISTANCES
 from mdsflow.results.origin import recipe_in
+from mdsflow.results.schema import declared
 from mdsflow.results.stacks import units_of
-from mdsflow.results.variables import best_maps, declared, labels_of
+from mdsflow.results.variables import best_maps, labels_of
 from mdsflow.stats.regions import regions_of, squared_radius, times_drawn
 
 if TYPE_CHECKING:

@@ -9,9 +9,10 @@ import numpy as np
 from mdsflow.core.records import TermRow, TestsSummary
 from mdsflow.core.types import Array
 from mdsflow.results.regions import covariances, region_dimensions, region_radii
+from mdsflow.results.schema import GROUP_TESTS
 from mdsflow.results.stacks import is_indscal, is_stack
 from mdsflow.results.summary import summary_of
-from mdsflow.results.variables import GROUP_TESTS, all_labels, best_maps, labels_of, whole_map
+from mdsflow.results.variables import all_labels, best_maps, labels_of, whole_map
 
 if TYPE_CHECKING:
     import pandas as pd

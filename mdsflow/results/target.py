@@ -6,8 +6,9 @@ import numpy as np
 
 from mdsflow.core.target import Target
 from mdsflow.core.types import Array
+from mdsflow.results.schema import declared, words
 from mdsflow.results.stacks import is_indscal
-from mdsflow.results.variables import all_labels, declared, fitted_dimensions, labels_of, whole_map, words
+from mdsflow.results.variables import all_labels, fitted_dimensions, labels_of, whole_map
 from mdsflow.stats.turning import turn_to
 
 if TYPE_CHECKING:

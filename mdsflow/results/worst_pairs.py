@@ -7,7 +7,8 @@ from mdsflow.core.condensed import condensed_index, many_distances
 from mdsflow.core.types import Array, Dissimilarities
 from mdsflow.distances.list_source import ListSource
 from mdsflow.distances.sources import PairSource
-from mdsflow.results.variables import best_maps, declared, whole_map, words
+from mdsflow.results.schema import declared, words
+from mdsflow.results.variables import best_maps, whole_map
 from mdsflow.solver.fitted_curve import curve_of
 
 FULLY_SEARCHED = 300  # objects. With more, as many pairs are searched: those of the objects that fit worst
