@@ -161,7 +161,15 @@ def test_clear_needs_both_neighbours(as_table, t, dimensions, expected):
 def test_too_few_pairs_for_the_next_dimensionality_is_never_clear():
     result = mdsflow.sweep(noisy(10, 2, noise=0.03))
     assert (result.recommended_dimensions, result.verdict, result.plausible_dimensions) == (2, "uncertain", [2, 3])
-    assert "too few pairs to judge more" in result.reason
+    assert "too few pairs to judge more dimensions, so no probability rules them out" in result.reason
+
+
+@pytest.mark.parametrize("rule", ["evidence", "threshold"])
+def test_a_probable_answer_that_is_uncertain_says_why(rule):
+    table = factors(30, 1, noise=2.5, seed=2)
+    result = mdsflow.sweep(table, "1-2", 1, distance="euclidean", resamples=0, rule=rule, threshold=0.9)
+    assert (result.verdict, result.choice_probability.max() > 0.95) == ("uncertain", True)
+    assert "a further dimension could hide in the noise, whatever the probabilities say" in result.reason
 
 
 def test_too_few_objects_fall_back_on_the_scree():

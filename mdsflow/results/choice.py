@@ -115,6 +115,8 @@ def _by_scree_rule(result: xr.Dataset, t: int, evidence: Judged, answers: dict[s
         reasons.fit_of(result, t),
         reasons.beside_the_evidence(t, evidence.support),
     ]
+    if t == evidence.support.dimensions and verdict != "clear":
+        sentences.append(reasons.for_verdict(result, _verdict(evidence), evidence))
     return Choice(t, _widened(evidence.support, t), verdict, " ".join(sentences))
 
 

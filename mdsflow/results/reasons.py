@@ -10,6 +10,7 @@ from mdsflow.results.variables import all_labels, best_stress, is_of_list, label
 from mdsflow.stats import list_rule, scree_rules
 from mdsflow.stats.collapse import Collapse, describe_collapse
 from mdsflow.stats.support import WEAK_LEVEL, Support
+from mdsflow.stats.table_rule import CLEAR_AGREEMENT
 from mdsflow.tasks.choosing import Judged
 
 _NEARLY_ZERO = 0.01  # a stress that a reader takes for a perfect map
@@ -129,20 +130,33 @@ def _why_from_held_out(result: xr.Dataset, evidence: Judged) -> str:
 
 
 def _why_uncertain(result: xr.Dataset, evidence: Judged) -> str:
+    """Name the condition of `clear` that fails. Only the last is one that the probabilities show."""
+    support = evidence.support
     if evidence.structure == "weak":
-        p = result.attrs["permutation_p"]
-        if p > WEAK_LEVEL and result.attrs["permutation_null"] == "raters":
-            return f"The structure is weak: the raters agree, but shuffled values map about as well (p = {p:.2f})."
-        if p > WEAK_LEVEL:
+        return f"{_why_weak(result)} The probabilities take it for granted that there is a map to find."
+    if support.limit in ("too_few_pairs", "too_few_variables"):
+        lacking = "pairs" if support.limit == "too_few_pairs" else "variables"
+        sentence = f"There are too few {lacking} to judge more dimensions"
+        return f"{sentence}, so no probability rules them out." if support.probability else f"{sentence}."
+    if support.limit == "not_swept":
+        return "Not all of its neighbours were fitted, and a clear answer needs them."
+    if "half_agreement" in result:
+        agreement = float(result["half_agreement"].sel(dimensions=support.dimensions))
+        if agreement < CLEAR_AGREEMENT:
             return (
-                f"The structure is weak: it shows in all the data, but not in the test against shuffles (p = {p:.2f})."
+                f"Half of the {halved_units(result)} predict the other half only faintly (r under {CLEAR_AGREEMENT}), "
+                "so a further dimension could hide in the noise, whatever the probabilities say."
             )
-        return f"The structure is weak (p = {p:.2f})."
-    return {
-        "too_few_pairs": "There are too few pairs to judge more dimensions.",
-        "too_few_variables": "There are too few variables to judge more dimensions.",
-        "not_swept": "Not all of its neighbours were fitted.",
-    }.get(evidence.support.limit or "", "This is the best guess, but the evidence does not settle it.")
+    return "This is the best guess, but it is not probable enough to be clear."
+
+
+def _why_weak(result: xr.Dataset) -> str:
+    p = result.attrs["permutation_p"]
+    if p > WEAK_LEVEL and result.attrs["permutation_null"] == "raters":
+        return f"The structure is weak: the raters agree, but shuffled values map about as well (p = {p:.2f})."
+    if p > WEAK_LEVEL:
+        return f"The structure is weak: it shows in all the data, but not in the test against shuffles (p = {p:.2f})."
+    return f"The structure is weak (p = {p:.2f})."
 
 
 def _plausible(support: Support) -> str:
