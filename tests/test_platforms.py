@@ -19,6 +19,7 @@ import numpy as np
 import pytest
 import yaml
 from conftest import PROJECT, labelled, noisy
+from threadpoolctl import threadpool_limits
 
 import mdsflow
 from mdsflow.cli import main
@@ -127,3 +128,24 @@ def test_on_windows_what_is_sent_to_a_file_is_utf8(monkeypatch):
     main._prepare_stdout()
     print("Łódź", end="", file=stdout, flush=True)
     assert stdout.buffer.getvalue() == "Łódź".encode()
+
+
+def test_a_blas_that_is_loaded_late_is_held_to_one_thread():
+    code = """
+from mdsflow.core.blas import one_blas_thread
+import numpy, threadpoolctl
+with one_blas_thread():
+    import scipy.sparse.linalg
+    print({library["num_threads"] for library in threadpoolctl.threadpool_info() if library["user_api"] == "blas"})
+"""
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "2"}
+    assert subprocess.check_output([sys.executable, "-c", code], env=environment, text=True).strip() == "{1}"
+
+
+def test_distances_do_not_depend_on_the_number_of_blas_threads():
+    table = np.random.default_rng(0).random((130, 211))
+    found = []
+    for threads in 1, 2:
+        with threadpool_limits(threads):
+            found.append(mdsflow.read(table.T, distance="mahalanobis").to_numpy())
+    np.testing.assert_array_equal(*found)

@@ -8,6 +8,7 @@ from mdsflow.api.events import LOG
 from mdsflow.api.metadata import joined
 from mdsflow.api.stored import one_result
 from mdsflow.api.subsets import covariates_among
+from mdsflow.core.blas import one_blas_thread
 from mdsflow.core.errors import InputError, located
 from mdsflow.core.types import Parsed
 from mdsflow.inputs.arrays import table_of
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 _OF_METADATA = ("tests", "figure")  # the sections of the settings that name columns
 
 
+@one_blas_thread()
 def explain(
     result: "xr.Dataset",
     metadata: "str | Path | pd.DataFrame | None" = None,

@@ -15,6 +15,7 @@ from mdsflow.api.signatures import takes
 from mdsflow.api.stored import one_result
 from mdsflow.config.recipe import COUNT_SETTINGS
 from mdsflow.config.settings import READING_SETTINGS, Input
+from mdsflow.core.blas import one_blas_thread
 from mdsflow.core.errors import InputError, located, quoted
 from mdsflow.core.types import Array, Parsed
 from mdsflow.distances.matching import is_among, require_same_spelling
@@ -38,6 +39,7 @@ _FIXED_BY_THE_MAP = ("distance", "transform", "pseudocount", "similarity", "step
 
 
 @takes(READING_SETTINGS)
+@one_blas_thread()
 def place(
     result: "xr.Dataset",
     new: "str | Path | Data",

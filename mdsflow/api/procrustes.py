@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import xarray as xr
 
 from mdsflow.api.best import best
+from mdsflow.core.blas import one_blas_thread
 from mdsflow.inputs.arrays import table_of
 from mdsflow.results.procrustes import compare_maps
 from mdsflow.results.tables import map_frame
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from mdsflow.inputs.arrays import Data
 
 
+@one_blas_thread()
 def procrustes(target: "xr.Dataset | Data", other: "xr.Dataset | Data", dimensions: int | None = None) -> xr.Dataset:
     """Shift, scale and turn one map to lie over another, on the objects that they share.
 

@@ -7,6 +7,7 @@ import numpy as np
 from mdsflow.api.settings import IN_MEMORY
 from mdsflow.config.declaration import from_arguments
 from mdsflow.config.settings import Input, Sweep
+from mdsflow.core.blas import one_blas_thread
 from mdsflow.core.errors import InputError, located
 from mdsflow.core.types import Model, Ties
 from mdsflow.distances.convert import source_of
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from mdsflow.inputs.arrays import Data
 
 
+@one_blas_thread()
 def stress(
     matrix: "Data",
     coordinates: "Data",

@@ -20,13 +20,15 @@ class _SharedLimit:
 
     @cached_property
     def _libraries(self) -> "ThreadpoolController":
+        # SciPy has a BLAS of its own, and a controller knows only the libraries that are loaded when it is made.
+        import scipy.linalg  # noqa: F401
         from threadpoolctl import ThreadpoolController
 
         return ThreadpoolController()
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        """Hold BLAS to one thread while any thread is inside."""
+        """Hold BLAS to one thread while any thread is inside. It also serves as a decorator."""
         with self._lock:
             if self._users == 0:
                 self._limit.enter_context(self._libraries.limit(limits=1, user_api="blas"))

@@ -5,6 +5,7 @@ A variable that does not vary gets an infinite spread, and so no weight.
 
 import numpy as np
 
+from mdsflow.core.blas import one_blas_thread
 from mdsflow.core.errors import InputError
 from mdsflow.core.limits import require_memory
 from mdsflow.core.types import Array
@@ -81,6 +82,7 @@ def gower(pairs: RowPairs, learnt: Learnt) -> Array:
     return pairs.row_by_row(mean_difference)
 
 
+@one_blas_thread()
 def learn_covariance(table: Array, categorical: Array) -> Learnt:
     """Learn the inverse of the covariance matrix or, where that is larger than the table, the axes that whiten it."""
     n, variables = table.shape
@@ -99,6 +101,7 @@ def learn_covariance(table: Array, categorical: Array) -> Learnt:
     return {"spread": spread, "axes": centred.T @ (vectors[:, kept] / squares[kept]) * np.sqrt(n - 1)}
 
 
+@one_blas_thread()
 def by_covariance(rows: Array, learnt: Learnt) -> Array:
     scaled = rows / learnt["spread"]
     return scaled @ learnt["axes"] if "axes" in learnt else scaled

@@ -5,6 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from mdsflow.core.blas import one_blas_thread
 from mdsflow.core.condensed import condensed_index, pair_count
 from mdsflow.core.types import Array
 
@@ -39,6 +40,7 @@ class RowPairs(NamedTuple):
         """Tell whether any cell is empty."""
         return any(np.isnan(rows).any() for rows in self if rows is not None)
 
+    @one_blas_thread()
     def products(self, weights: Array) -> Array:
         """Return Σ w x y, by matrix products."""
         weighted = self.first * weights
@@ -101,6 +103,7 @@ def _both_rows(n: int) -> tuple[Array, ...]:
     return np.nonzero(rows[:, None] < rows)
 
 
+@one_blas_thread()
 def _euclidean_by_products(first: Array, second: Array) -> Array:
     """Return the root of |x|² + |y|² - 2 x·y. Pairs so close that these terms cancel are computed term by term."""
     centre = second.mean(axis=0)
