@@ -1,11 +1,13 @@
 """`grid`, repeated flags, and the names of a batch's runs."""
 
+import re
 from pathlib import Path
 
 import pytest
 
 from mdsflow import InputError
 from mdsflow.api.settings import experiment_of
+from mdsflow.config.naming import named_apart
 
 
 @pytest.fixture
@@ -103,3 +105,13 @@ def test_a_repeated_flag_is_a_grid_unless_it_adds_to_a_list(cli, matrix):
 def test_a_fault_in_a_grid_is_told_by_file_line_and_key(requests, text, expected):
     with pytest.raises(InputError, match=expected):
         requests(f"input: m.csv\n{text}")
+
+
+def test_runs_that_differ_in_many_settings_get_names_of_a_bounded_length():
+    many = {"input.transform": ["sqrt", "wisconsin"], "input.min_total": 1000, "input.min_prevalence": 2}
+    many |= {"ties": "secondary", "max_iterations": 5000, "permutations": 999, "resamples": 0}
+    names = named_apart("dune", [{}, many, many | {"resamples": 50}])
+    assert len(set(names)) == 3
+    assert max(map(len, names)) <= len("dune-") + 60
+    assert re.fullmatch("dune-[0-9a-f]{6}", names[0])
+    assert names[1].startswith("dune-sqrt+wisconsin-min_total1000-min_prevalence2-")

@@ -20,6 +20,7 @@ _SETTINGS = {dotted_key(group, setting.key): setting for group in OF_A_RUN for s
 _LEADING = (INPUT_PATH, "input.sheet", "input.distance", "model", "seed")  # in a name, wherever they vary
 _SELF_EXPLAINING = ("input.sheet", "input.distance", "model", "input.transform", "input.rank")  # need no key
 _LONGEST_VALUE = 40  # characters in a name
+_LONGEST_ADDITION = 60  # characters for all settings but the leading ones: room for the longest value and its key
 _HASH_DIGITS = 6
 
 
@@ -61,8 +62,10 @@ def named_apart(name: str, runs: Sequence[Asked], ids: Sequence[str] = ()) -> li
     for places in _sharing(names):
         alike = [runs[place] for place in places]
         further = [key for key in varying(alike) if key not in _LEADING]
-        for place, longer in zip(places, _extended([names[places[0]]] * len(alike), alike, further), strict=True):
-            names[place] = longer
+        columns = {key: words_for(alike, key) for key in further}
+        for row, place in enumerate(places):
+            words = {key: column[row] for key, column in columns.items()}
+            names[place] = "-".join([names[place], *_shortened(words, runs[place])])
     for places in _sharing(names):  # different values can join up to one text, as a-b with c and a with b-c
         for place in places:
             names[place] += f"-{ids[place] if ids else _short_hash(runs[place])}"
@@ -88,6 +91,18 @@ def _plain(value: object) -> object:
 def _extended(names: list[str], runs: Sequence[Asked], keys: Sequence[str]) -> list[str]:
     columns = [words_for(runs, key) for key in keys]
     return ["-".join(filter(None, words)) for words in zip(names, *columns, strict=True)]
+
+
+def _shortened(words: Mapping[str, str], run: Asked) -> list[str]:
+    """Return the words for a run's settings or, if they are too long, some that it states and a hash of them all."""
+    every = [word for word in words.values() if word]
+    if len("-".join(every)) <= _LONGEST_ADDITION:
+        return every
+    kept = [_short_hash(every)]
+    for key, word in words.items():
+        if key in run and len("-".join([word, *kept])) <= _LONGEST_ADDITION:
+            kept.insert(-1, word)
+    return kept
 
 
 def _sharing(names: Iterable[str]) -> list[list[int]]:
