@@ -16,6 +16,7 @@ import mdsflow
 from mdsflow.api.clean import clean
 from mdsflow.store import claims
 from mdsflow.store.disk import Disk
+from mdsflow.store.layout import Store
 
 QUICK = {"dimensions": 2, "starts": 2, "select": False}
 
@@ -170,3 +171,36 @@ def test_a_checkpoint_that_the_disk_does_not_hand_over_is_not_damaged(cli, matri
     done = cli("clean", "--delete")
     assert (done.status, "cannot be read (Input/output error)" in done.err) == (1, True)
     assert list(Path("results").glob("fits/*/*.npz"))
+
+
+def batch(*seeds, starts=1):
+    """Run a batch, and return its folder."""
+    before = set(Path("results").glob("batches/*"))
+    mdsflow.run("m.csv", seed=list(seeds), reports=False, **QUICK | {"starts": starts})
+    (folder,) = set(Path("results").glob("batches/*")) - before
+    return folder
+
+
+def test_a_batch_is_cleaned_once_later_batches_show_what_is_left_of_it(cli, matrix):
+    old, partly_current = batch(0, 1), batch(1, 2)
+    new = batch(0, 1, starts=2)
+    assert cli("clean", "--json").json["items"] == []
+    assert cli("clean", "--superseded", "--delete").status == 0
+    assert [folder.exists() for folder in (old, partly_current, new)] == [False, True, True]
+
+
+def test_runs_leaves_out_a_run_that_clean_deletes_meanwhile(cli, matrix, monkeypatch):
+    for starts in 1, 2:
+        mdsflow.run("m.csv", reports=False, **QUICK | {"starts": starts})
+    old, new = (row["id"] for row in cli("runs", "--json").lines)
+    list_runs = Store.runs
+
+    def list_and_then_delete(store):
+        runs = list_runs(store)
+        store.run(old).delete()
+        return runs
+
+    monkeypatch.setattr(Store, "runs", list_and_then_delete)
+    assert cli("runs", "--json").json["id"] == new
+    Path(f"results/runs/{new}/run.json").unlink()
+    assert "run.json is damaged" in cli("runs").err

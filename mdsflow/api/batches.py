@@ -15,14 +15,14 @@ from mdsflow.config.location import Location
 from mdsflow.core.fingerprint import fingerprint
 from mdsflow.core.paths import shareable_message
 from mdsflow.core.records import Agreement
+from mdsflow.store.batches import FOLDER, PAGE, RUNS
+from mdsflow.store.claims import in_use
 from mdsflow.store.latest import NamedRun
 from mdsflow.store.outputs import ExportFolder
 
-_RUNS = "runs.csv"
 _SCREES = "screes.csv"
 _AGREEMENT = "agreement.csv"
-_PAGE = "index.html"
-INDEX_FILES = (_RUNS, _SCREES, _AGREEMENT, _PAGE)
+INDEX_FILES = (RUNS, _SCREES, _AGREEMENT, PAGE)
 
 _LONGEST_FOLDER = 100  # characters
 _KEY_DIGITS = 16
@@ -63,7 +63,7 @@ def write_index(
     records = records_of(runs)
     agreements = agreements_of(runs, records)
     tables = {
-        _RUNS: rows_as_csv(run_rows(runs, records)),
+        RUNS: rows_as_csv(run_rows(runs, records)),
         _SCREES: rows_as_csv(scree_rows(runs, records)),
         _AGREEMENT: rows_as_csv((agreement._asdict() for agreement in agreements), Agreement._fields),
     }
@@ -71,20 +71,22 @@ def write_index(
     def page(links: Sequence[str | None]) -> dict[str, str]:
         described = zip(runs, records, links, strict=True)
         indexed = [IndexedRun(named.name, named.asked, record, link) for named, record, link in described]
-        return {_PAGE: index_page(title, indexed, agreements, list(map(shareable_message, faults)))}
+        return {PAGE: index_page(title, indexed, agreements, list(map(shareable_message, faults)))}
 
-    backend = runs[0].run.store.backend
-    folder = f"batches/{fingerprint([(named.name, named.run.id) for named in runs])[:_KEY_DIGITS]}"
+    store = runs[0].run.store
+    backend = store.backend
+    folder = f"{FOLDER}/{fingerprint([(named.name, named.run.id) for named in runs])[:_KEY_DIGITS]}"
     files = dict(tables)
     reported = {entry.key for entry in backend.list("reports")} if with_page else set()
     if with_page:
         files |= page([f"../../{run.report_key}" if run.report_key in reported else None for _, run, _ in runs])
-    for name, text in files.items():
-        backend.create(f"{folder}/{name}", text.encode(), replace=True)
+    with in_use(store, [folder]):
+        for name, text in files.items():
+            backend.create(f"{folder}/{name}", text.encode(), replace=True)
     for _, run, _ in runs:
         if run.report_key in reported:
-            link_report(run, f"{folder}/{_PAGE}")
+            link_report(run, f"{folder}/{PAGE}")
     if export:
         folders = folders_for([named.name for named in runs])
         export.write(tables | page([f"{name}/report.html" for name in folders.values()]))
-    return Index(backend.address(f"{folder}/{_RUNS}"), backend.address(f"{folder}/{_PAGE}") if with_page else None)
+    return Index(backend.address(f"{folder}/{RUNS}"), backend.address(f"{folder}/{PAGE}") if with_page else None)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from mdsflow.store.backend import PARTIAL, Entry
+from mdsflow.store.batches import batches_in, superseded_batches
 from mdsflow.store.checkpoints import Checkpoints
 from mdsflow.store.claims import Claim, claimed, claims_in
 from mdsflow.store.latest import FOLDER, survey
@@ -25,7 +26,7 @@ class Leftover(NamedTuple):
 class Scope(NamedTuple):
     """What to list beside damage and the remains of killed runs."""
 
-    superseded: bool  # the runs that a later one has replaced
+    superseded: bool  # the runs that a later one has replaced, and the batches that list them
     checkpoints: bool
 
 
@@ -40,6 +41,7 @@ def leftovers_in(store: Store, scope: Scope, only: Collection[str] | None = None
     problems = store.matching("fits", "[0-9a-f]{32}")
     checkpoints = list(_checkpoints(store, problems, every=scope.checkpoints))
     unfinished = list(_unfinished(store, problems))
+    batches = batches_in(store) if scope.superseded else []
 
     claims = claims_in(store)
     running = runs_in_progress(claims)
@@ -61,6 +63,8 @@ def leftovers_in(store: Store, scope: Scope, only: Collection[str] | None = None
         found.append(Leftover(run.key, "superseded", _size_under(store, run.key)))
         if run.report_key in reports:
             found.append(Leftover(run.report_key, "superseded", reports[run.report_key].size))
+    for batch in superseded_batches(batches, {run.id for run in kept}):
+        found.append(Leftover(batch.key, "superseded", _size_under(store, batch.key)))
     found += [Leftover(file.key, "input of no run", file.size) for file in snapshots if file.key not in needed]
     found += checkpoints
     if not running:

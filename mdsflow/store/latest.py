@@ -17,7 +17,7 @@ from typing import NamedTuple, cast
 from mdsflow.config.naming import EXTENT, INPUT_PATH, is_path, named_apart, stated
 from mdsflow.core.paths import path_from
 from mdsflow.core.records import Asked, RunRecord
-from mdsflow.store.layout import RESULT, Store, StoredRun
+from mdsflow.store.layout import RECORD, RESULT, Store, StoredRun
 
 FOLDER = "latest"
 
@@ -90,7 +90,8 @@ def survey(store: Store) -> Survey:
     keys = [entry.key for entry in store.matching(FOLDER, r"[0-9a-f]+\.json")]
     requests = dict(zip(keys, store.backend.each(store.read_json, keys), strict=True))
     runs = store.runs()
-    records = dict(zip((run.id for run in runs), store.backend.each(StoredRun.record, runs), strict=True))
+    read = store.backend.each(lambda run: run.read_unless_deleted(RECORD), runs)
+    records = {run.id: cast(RunRecord, record) for run, record in zip(runs, read, strict=True) if record is not None}
 
     current = _latest_of(store, requests.values())
     pointed_to = {(named.name, named.run.id) for named in current}
@@ -169,7 +170,10 @@ def _way_of_reading(record: RunRecord) -> str:
 
 def _has_other_files(run: StoredRun) -> bool:
     """Tell whether a run was fitted with weights or from a given map."""
-    attributes = cast(dict[str, object], run.store.read_json(f"{run.key}/{RESULT}/zarr.json")["attributes"])
+    metadata = run.read_unless_deleted(f"{RESULT}/zarr.json")
+    if metadata is None:
+        return False  # `clean` deleted it as superseded
+    attributes = cast(dict[str, object], metadata["attributes"])
     return bool(attributes["weighted"]) or attributes["first_start"] == "given"
 
 

@@ -164,6 +164,15 @@ class StoredRun:
         """Return the settings, the origin and a summary."""
         return cast(RunRecord, self.store.read_json(f"{self.key}/{RECORD}"))
 
+    def read_unless_deleted(self, name: str) -> dict[str, object] | None:
+        """Return one of the run's JSON files, or None if `clean` has deleted the run since it was listed."""
+        try:
+            return self.store.read_json(f"{self.key}/{name}")
+        except MdsflowError:
+            if self.was_published():
+                raise
+            return None
+
     def was_published(self) -> bool:
         """Tell a run, even one that a bad copy has robbed of its manifest, from nothing and from remains.
 
