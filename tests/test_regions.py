@@ -218,7 +218,15 @@ def test_regions_are_exported_and_described(in_three, exported):
     np.testing.assert_allclose(table["radius"] ** 2, stats.chi2.ppf(0.95, 3) * sizes(in_three, 3) / 3)
     summary = json.loads((exported / "summary.json").read_text())
     assert summary["least_sure"] == table["radius"].nlargest(5).index.tolist()
-    assert "the 40 variables were drawn with replacement 200 times" in (exported / "methods.txt").read_text()
+    methods = (exported / "methods.txt").read_text()
+    assert "the 40 variables were drawn with replacement 200 times" in methods
+    assert "but is not shown on the map" in methods
+
+
+def test_the_methods_say_that_regions_are_shaded_where_the_figure_has_them(in_three, tmp_path, monkeypatch):
+    monkeypatch.setattr("mdsflow.api.export.figure_names", lambda *_: [])  # drawing them is slow
+    mdsflow.export(in_three, tmp_path, regions=True)
+    assert "and is shaded on the map" in (tmp_path / "methods.txt").read_text()
 
 
 def test_the_page_shows_a_region_on_hover_and_all_on_request(in_three, exported, visit):
@@ -228,8 +236,10 @@ def test_the_page_shows_a_region_on_hover_and_all_on_request(in_three, exported,
     settle(page)
     assert page.locator(REGIONS).count() == 1
     assert page.is_visible("#tip")
+    assert "but is not shown on the map" in page.inner_text("#methods")
     page.check("[name=regions]")
     settle(page)
+    assert "and is shaded on the map" in page.inner_text("#methods")
     assert page.locator(REGIONS).count() == 16
     assert "--regions" in page.text_content("#figure-command")
     assert page.get_by_role("cell", name=f"<o{sizes(in_three, 3).argmax()}>", exact=True).first.is_visible()

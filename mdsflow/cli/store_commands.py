@@ -1,6 +1,6 @@
 """The commands that look after a store: runs, table, show, diff, verify and clean."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, cast
 
 import click
@@ -11,9 +11,9 @@ from mdsflow.cli.options import as_json, in_store, store_if_named
 from mdsflow.cli.output import emit, say, table, wrapped
 from mdsflow.cli.progress import Progress
 from mdsflow.config.location import Location
+from mdsflow.config.writing import as_written, as_yaml, yaml_line
 from mdsflow.core.errors import quoted
 from mdsflow.core.limits import in_bytes
-from mdsflow.core.records import flat_settings
 
 if TYPE_CHECKING:
     from mdsflow.api.diff import DataDifference, MapDifference
@@ -83,8 +83,11 @@ def show(run: str, store: Location, as_json: bool) -> None:
     click.echo(answer(record, shown.store))
     if tests := record.get("tests"):
         click.echo(f"\n{tests_text(tests)}\n")
-    click.echo(_assignments("Settings", flat_settings(record["settings"])))
-    click.echo(_assignments("Versions", record["versions"]))
+    click.echo("Settings:")
+    for key, value in record["settings"].items():
+        if value is not None:
+            click.echo(f"  {yaml_line(key, value)}")
+    click.echo(wrapped("Versions: " + ", ".join(f"{name}={number}" for name, number in record["versions"].items())))
     click.echo(f"Data hash: {record['data_hash']}\nResult: {shown.result}")
     click.echo(report_line(shown.report, record["id"], shown.store))
 
@@ -103,7 +106,8 @@ def diff(old: str, new: str, store: Location, as_json: bool) -> None:
         emit(found)
         return
     lines = _data_lines(found["input"])
-    lines += [f"Setting {key}: {_change(values)}" for key, values in found["settings"].items()]
+    for key, values in found["settings"].items():
+        lines.append(f"Setting {key}: " + " -> ".join(as_yaml(as_written(key, value)) for value in values))
     dimensions, verdict = _change(found["recommended_dimensions"]), _change(found["verdict"])
     lines.append(f"Recommended dimensions: {dimensions}; verdict: {verdict}\n")
     lines.append(table(["dimensions", "best stress", "Procrustes residual", "moved most"], map(_cells, found["maps"])))
@@ -135,7 +139,11 @@ def verify(names: tuple[str, ...], store: Location, as_json: bool) -> int:
 
 @click.command()
 @in_store
-@click.option("--superseded", is_flag=True, help="Include the runs that later data, metadata or sweeps replaced.")
+@click.option(
+    "--superseded",
+    is_flag=True,
+    help="Include runs and batches that later data, metadata or sweeps replaced.",
+)
 @click.option(
     "--checkpoints", is_flag=True, help="Include all checkpoints. Extending a run then computes its fits again."
 )
@@ -161,10 +169,6 @@ def clean(store: Location, superseded: bool, checkpoints: bool, delete: bool, as
 def _names_of(row: "ListedRun") -> str:
     labels = [label for label in row["labels"] if label not in row["names"]]
     return ", ".join([*(f"{name}*" for name in row["names"]), *labels]) or f"{row['name']} (superseded)"
-
-
-def _assignments(heading: str, values: Mapping[str, object]) -> str:
-    return wrapped(f"{heading}: " + ", ".join(f"{key}={value}" for key, value in values.items()))
 
 
 def _data_lines(data: "DataDifference") -> list[str]:

@@ -34,7 +34,7 @@ _MODELS = {
 }
 
 
-def methods_paragraph(result: "xr.Dataset", t: int) -> str:
+def methods_paragraph(result: "xr.Dataset", t: int, *, draws_regions: bool = False) -> str:
     """Return what was done, in the past tense, to go with the map in t dimensions."""
     sentences = [*describe_recipe(recipe_in(result), greatest_similarity_in(result)), _model(result), _starts(result)]
     if starts_were_sampled(result):
@@ -55,7 +55,7 @@ def methods_paragraph(result: "xr.Dataset", t: int) -> str:
     if "verdict" in result.attrs:
         sentences += choice_sentences(result)
     sentences += _shown_map(result, t)
-    sentences += regions_sentences(result, t)
+    sentences += regions_sentences(result, t, drawn=draws_regions)
     if "target_place" in result:
         sentences.append(_target(result, t))
     sentences += tests_sentences(result)

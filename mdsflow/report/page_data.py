@@ -44,6 +44,7 @@ def script_data(result: "xr.Dataset", settings: FigureSettings) -> Spec:
         "figures": figures,
         "views": views,
         "methods": [methods_paragraph(result, t) for t in views],
+        "methodsWithRegions": [methods_paragraph(result, t, draws_regions=True) for t in views],
         "columns": [_column_data(content, column) for column in columns],
         "densityExtents": content.density.extents if content.density else None,
         "isSampled": "full_map" in result,

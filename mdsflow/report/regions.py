@@ -73,8 +73,8 @@ def region_note(result: "xr.Dataset", t: int) -> str:
     return f"{subject}: {outline}each object's 95% region, from resampled {units_of(result)[1]}s"
 
 
-def regions_sentences(result: "xr.Dataset", t: int) -> list[str]:
-    """Return how the regions of the map in t dimensions were found, if it has any."""
+def regions_sentences(result: "xr.Dataset", t: int, *, drawn: bool) -> list[str]:
+    """Return how the regions of the map in t dimensions were found, if it has any, and whether the figure has them."""
     if t not in region_dimensions(result):
         return []
     units, unit = units_of(result)
@@ -90,8 +90,12 @@ def regions_sentences(result: "xr.Dataset", t: int) -> list[str]:
     if unit == "rater" and result.attrs["model"] == "ordinal" and not is_indscal(result):
         spread += f" (divided by {ORDINAL_EXCESS}, as calibrated for ordinal maps of a mean)"
     shapes = {1: "intervals", 2: "ellipses"}.get(t, "ellipsoids")
+    in_figure = "but is not shown on the map"
+    if drawn:
+        in_figure = "and is shown on the map as a bar" if t == 1 else "and is shaded on the map"
     return [
-        f"For each object's 95% region, the {counted(units, unit)} were drawn with replacement "
+        f"A 95% region was computed for each object, {in_figure}.",
+        f"For it, the {counted(units, unit)} were drawn with replacement "
         f"{result.attrs['resamples']:,} times. Each draw was {fit}.",
         f"The regions are {shapes} from the {spread} of the aligned places, at the 95% point of Hotelling's T² "
         f"with {freedom:.0f} effective degrees of freedom.",

@@ -7,6 +7,7 @@ from html import escape, unescape
 import jinja2
 from markupsafe import Markup
 
+from mdsflow.config.writing import yaml_line
 from mdsflow.core.wording import (
     counted,
     in_dimensions,
@@ -70,5 +71,5 @@ def _environment() -> jinja2.Environment:
         p_value=p_value,
         verdict_in_words=verdict_in_words,
     )
-    environment.globals.update(with_error=with_error, mark_of=mark_of, on_sampling=on_sampling)
+    environment.globals.update(with_error=with_error, mark_of=mark_of, on_sampling=on_sampling, yaml_line=yaml_line)
     return environment

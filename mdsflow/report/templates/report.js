@@ -88,6 +88,7 @@ function finishMap() {
   byId("map").classList.toggle("zoomed", map.zoomed !== null);
   byId("tip").hidden = true;
   pointAt(null);
+  byId("methods").textContent = (map.isChecked("regions") ? data.methodsWithRegions : data.methods)[map.view];
   const settings = map.settings();
   byId("figure-yaml").textContent = figureYaml(settings, data.defaults);
   byId("figure-command").textContent = figureCommand(settings, data);
@@ -106,7 +107,6 @@ function showView(axes) {
   for (const span of document.querySelectorAll(".view")) span.textContent = `${count} dimension${count > 1 ? "s" : ""}`;
   for (const part of document.querySelectorAll("[data-view]")) part.hidden = Number(part.dataset.view) !== map.view;
   if (controls.regions) controls.regions.disabled = !map.hasRegions;
-  byId("methods").textContent = data.methods[map.view];
 }
 
 function showOutline() {
