@@ -97,7 +97,7 @@ def function_section(function):
 
 def own_parameters(function):
     """Return the parameters that stand in a function's source."""
-    code = function.__code__
+    code = inspect.unwrap(function).__code__
     names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
     return {name: inspect.signature(function).parameters[name] for name in names}
 
