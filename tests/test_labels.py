@@ -15,7 +15,9 @@ import mdsflow
 from mdsflow.report import fonts
 from mdsflow.report.conversion import has_uncommon_characters
 from mdsflow.report.figures import Figure, font_warning
-from mdsflow.report.theme import chart
+from mdsflow.report.label_placement import Viewport, place_labels
+from mdsflow.report.text import text_width
+from mdsflow.report.theme import MAP_FONT_SIZE, chart
 
 JAVASCRIPT_NAMES = [
     "constructor",
@@ -195,3 +197,14 @@ def test_coloured_emoji_reach_a_pdf():
     assert caption("🦊 fox").undrawable() == []
     assert caption("🦊 fox").render("png") != caption("🦉 fox").render("png")
     assert caption("🦊 fox").render("pdf").startswith(b"%PDF")
+
+
+def test_a_species_in_a_crowd_is_named_beside_it_and_covers_no_point():
+    angles = np.linspace(0, 2 * np.pi, 6, endpoint=False)
+    crowd = 12 * np.column_stack([np.cos(angles), np.sin(angles)])
+    rows = [{"kind": "object", "label": "site", "at": [point]} for point in crowd.tolist()]
+    rows.append({"kind": "species", "label": "Poa annua", "at": [[0, 0]]})
+    viewport = Viewport((-200, 200, -200, 200), (400, 400), equal_axes=True)  # a pixel to the unit
+    across, down, *_ = place_labels(rows, (0, 1), viewport, (), 0)[len(crowd)]
+    half_size = np.array([text_width("Poa annua", MAP_FONT_SIZE), MAP_FONT_SIZE]) / 2
+    assert (np.abs(crowd - [across, -down]) > half_size + 4).any(axis=1).all()
