@@ -3,9 +3,9 @@
 import re
 
 import numpy as np
-import pandas as pd
 import pytest
 from browsing import POINTS, places, settle
+from pages import enlarged, sampled_run, survey, unsampled
 
 import mdsflow
 from mdsflow.core.errors import InputError
@@ -13,49 +13,14 @@ from mdsflow.core.wording import with_error
 from mdsflow.report.density import density_of
 from mdsflow.report.page import report_page
 from mdsflow.results.figure_settings import figure_settings
-from mdsflow.results.schema import declared, words
 
 pytest_plugins = ["browsing"]
 BOXES = "#map .density_marks path"
 
 
-def survey(n):
-    table = pd.DataFrame(np.random.default_rng(0).standard_normal((n, 7)) * np.arange(7, 0, -1)).rename("s{}".format)
-    return table, pd.DataFrame({"side": np.where(table[0] > 0, "east", "west"), "depth": table[1]})
-
-
 @pytest.fixture(scope="module")
 def sampled():
-    table, metadata = survey(300)
-    return mdsflow.sweep(
-        table, "1-6", 1, select=False, distance="euclidean", model="ratio", sample=60, metadata=metadata
-    )
-
-
-def enlarged(result, n):
-    """Add made-up objects up to n. The last, "far", lies far out on every axis."""
-    own = result.full_map.to_numpy()
-    full = own.std(axis=1, keepdims=True) * np.random.default_rng(1).standard_normal((6, n, 6))
-    full[:, :300] = own
-    full[:, -1] = 5 * np.abs(own).max(axis=1)
-    labels = [*result.full_object.to_numpy(), *(f"m{place}" for place in range(n - 301)), "far"]
-    values = {"full_map": full, "full_metadata": result.full_metadata.to_numpy()[np.arange(n) % 300]}
-    return result.drop_dims("full_object").assign(declared(values)).assign_coords(full_object=words(labels))
-
-
-def unsampled(result, n, numbers=10):
-    """Make up a run that fitted all of n objects, with an identifier and many numbers as metadata."""
-    rng = np.random.default_rng(2)
-    whole = result.drop_dims(["full_object", "level"]).drop_vars(["sample_map", "full_stress", "full_stress_error"])
-    whole = whole.isel(object=np.arange(n) % 60, variable=[0, 0, *[1] * numbers])
-    labels = [f"sample-{place:06}" for place in range(n)]
-    metadata = whole.metadata.to_numpy().copy()
-    metadata[:, 1] = labels
-    metadata[:, 2:] = rng.random((n, numbers)).round(6).astype(str)
-    embedding = whole.embedding.to_numpy() + rng.standard_normal(whole.embedding.shape)
-    names = ["side", "name", *(f"number{place}" for place in range(numbers))]
-    whole = whole.assign_coords(object=words(labels), variable=words(names))
-    return whole.assign(declared({"metadata": metadata, "embedding": embedding}))
+    return sampled_run()
 
 
 def opened(visit, tmp_path, result, **figure):

@@ -3,46 +3,14 @@
 import numpy as np
 import pytest
 import reference
-from scipy.spatial.distance import pdist, squareform
-from scipy.stats import spearmanr
+from hard_starts import MODELS, are_neighbours, as_good_as_the_truth, measured, neighbours_only, problem_of, recovery
+from scipy.spatial.distance import squareform
 
 import mdsflow
-from mdsflow.core.condensed import object_count
-from mdsflow.core.types import Dissimilarities, Method
-from mdsflow.solver.problem import evaluate, fit, prepare
+from mdsflow.solver.problem import evaluate, fit
 from mdsflow.solver.starts import run_starts
 from mdsflow.solver.state import workspace_for
 from mdsflow.solver.stopping import NEVER
-
-MODELS = ["ordinal", "interval", "ratio", "spline"]
-
-
-def problem_of(delta, model="ordinal", weights=None, initial=None):
-    labels = tuple(map(str, range(object_count(delta.size))))
-    return prepare(Dissimilarities(delta, labels, weights, initial), Method(model))
-
-
-def are_neighbours(points, k):
-    """Tell for each pair whether either object is among the other's k nearest."""
-    nearest = np.argsort(squareform(pdist(points)), axis=1, kind="stable")[:, : k + 1]
-    linked = np.zeros((len(points), len(points)), bool)
-    np.put_along_axis(linked, nearest, True, axis=1)
-    return squareform(linked | linked.T, checks=False)
-
-
-def measured(points, rng, noise=0.03):
-    distances = pdist(points)
-    return distances * np.exp(noise * rng.standard_normal(distances.size))
-
-
-def neighbours_only(points, k, rng, noise=0.03):
-    return np.where(are_neighbours(points, k), measured(points, rng, noise), np.nan)
-
-
-def recovery(problem, truth, starts=range(3)):
-    """Return the rank correlation of the best map's distances with the true ones."""
-    fits = fit(problem, truth.shape[1], starts)
-    return spearmanr(pdist(fits.coordinates[fits.stress.argmin()]), pdist(truth)).statistic
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -94,12 +62,7 @@ def test_zero_weights_hide_the_far_pairs_whatever_their_values(power):
 @pytest.mark.parametrize("model", MODELS)
 @pytest.mark.parametrize("power", [2, 3])
 def test_under_strong_weights_most_starts_do_as_well_as_the_true_map(model, power):
-    rng = np.random.default_rng(5)
-    truth = rng.random((100, 2))
-    delta = measured(truth, rng, 0.1)
-    weights = delta**-power
-    fits = fit(problem_of(delta, model, weights), 2, range(10))
-    assert np.mean(fits.stress <= reference.stress(delta, truth, model, "primary", weights)) >= 0.9
+    assert as_good_as_the_truth(model, power, np.random.default_rng(5), 10).mean() >= 0.9
 
 
 @pytest.mark.parametrize("weighted", [False, True])
