@@ -98,6 +98,22 @@ def test_size_is_checked_before_any_value_is_read(saved, monkeypatch):
         prepared(path)
 
 
+def test_long_vectors_count_towards_the_size(saved, monkeypatch):
+    path = saved(pd.DataFrame({"vector": [np.zeros(100)] * 3000}))
+    assert prepared(path).parsed.values.shape == (3000, 100)
+    monkeypatch.setattr("mdsflow.core.limits.memory_limit", lambda: 1 << 20)
+    with pytest.raises(InputError, match=r"3,000 rows would take about 7\.2 MiB"):
+        prepared(path)
+
+
+def test_a_footer_that_contradicts_itself_is_refused(saved):
+    path = saved(TABLE)
+    optional, required = b"\x25\x02\x18\x01x", b"\x25\x00\x18\x01x"  # the column x, in the footer's schema
+    path.write_bytes(path.read_bytes().replace(optional, required))
+    with pytest.raises(InputError, match="not a sound Parquet file"):
+        prepared(path)
+
+
 def test_unsound_files_are_refused(saved):
     with pytest.raises(InputError, match="2 numbers in its first row and 1 in row number 3"):
         prepared(saved(pd.DataFrame({"vector": [[1, 2], [3, 4], [5]]})))

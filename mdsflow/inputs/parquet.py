@@ -15,12 +15,14 @@ from mdsflow.inputs.labels import numbered
 if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
-    from pyarrow.parquet import FileMetaData
+    from pyarrow.parquet import ParquetFile
 
 SUFFIXES = (".parquet", ".pq")
 
 _BYTES_PER_NUMBER = 24  # in the DataFrame, among the cells that have no role yet, and in the table
 _BYTES_PER_TEXT = 100  # beside its letters: a string, and its place among a column's words
+_COPIES_OF_LETTERS = 2  # Arrow's and Python's
+_BATCH_ROWS = 1024  # 32 MiB of the longest embeddings in use, which have 4,096 numbers
 
 
 def read_parquet(path: Path) -> "pd.DataFrame":
@@ -30,8 +32,7 @@ def read_parquet(path: Path) -> "pd.DataFrame":
     require_file(path)
     with decoding("a sound Parquet file"):
         with path.open("rb") as stream, parquet.ParquetFile(stream, pre_buffer=False) as file:
-            _require_size(file.metadata)
-            table = _with_plain_numbers(file.read(use_threads=False))
+            table = _with_plain_numbers(_read_within_limit(file))
         frame = table.to_pandas(memory_pool=arrow.system_memory_pool(), use_threads=False)
     del table
     arrow.default_memory_pool().release_unused()  # Arrow's own pool would keep as much as the table takes
@@ -40,16 +41,45 @@ def read_parquet(path: Path) -> "pd.DataFrame":
     return frame
 
 
-def _require_size(footer: "FileMetaData") -> None:
-    """Refuse a file by what its footer says that it holds."""
-    needed = 0
-    for group in map(footer.row_group, range(footer.num_row_groups)):
-        for chunk in map(group.column, range(group.num_columns)):
-            if chunk.physical_type == "BYTE_ARRAY":
-                needed += _BYTES_PER_TEXT * chunk.num_values + 2 * chunk.total_uncompressed_size
-            else:
-                needed += _BYTES_PER_NUMBER * chunk.num_values
-    limits.require_memory(needed, f"Its {footer.num_rows:,} rows")
+def _read_within_limit(file: "ParquetFile") -> "pa.Table":
+    """Refuse a file by the size that its footer declares, and by the length of its lists as they are read.
+
+    The footer's entries for single columns would give that length, but pyarrow aborts the process at a damaged one.
+    """
+    import pyarrow as pa
+
+    footer = file.metadata
+    what = f"Its {footer.num_rows:,} rows"
+    limit = limits.memory_limit()
+    cells = footer.num_rows * sum(map(_bytes_per_value, file.schema_arrow.types))
+    unpacked = sum(footer.row_group(group).total_byte_size for group in range(footer.num_row_groups))
+    limits.require_memory(max(cells, _COPIES_OF_LETTERS * unpacked), what, limit)
+
+    lists = [column for column, kind in enumerate(file.schema_arrow.types) if _is_list(kind)]
+    if not lists:
+        return file.read(use_threads=False)
+    batches = []
+    rows = 0
+    listed = 0
+    for batch in file.iter_batches(_BATCH_ROWS, use_threads=False):
+        batches.append(batch)
+        rows += batch.num_rows
+        items = (batch.column(column).flatten() for column in lists)
+        listed += sum(len(values) * _bytes_per_value(values.type) for values in items)
+        limits.require_memory(cells + listed * footer.num_rows / rows, what, limit)
+    return pa.Table.from_batches(batches, file.schema_arrow)
+
+
+def _bytes_per_value(kind: "pa.DataType") -> int:
+    from pyarrow import types
+
+    return _BYTES_PER_NUMBER if types.is_primitive(kind) or types.is_decimal(kind) else _BYTES_PER_TEXT
+
+
+def _is_list(kind: "pa.DataType") -> bool:
+    from pyarrow import types
+
+    return bool(types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind))
 
 
 def _with_plain_numbers(table: "pa.Table") -> "pa.Table":
@@ -73,8 +103,7 @@ def _holds_vectors(column: "pa.ChunkedArray") -> bool:
     from pyarrow import types
 
     kind = column.type
-    is_list = types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind)
-    return bool(is_list and (types.is_floating(kind.value_type) or types.is_integer(kind.value_type)))
+    return bool(_is_list(kind) and (types.is_floating(kind.value_type) or types.is_integer(kind.value_type)))
 
 
 def _vectors(column: "pa.ChunkedArray", name: str) -> Array:
