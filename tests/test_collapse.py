@@ -98,7 +98,7 @@ def test_real_maps_are_sound(shared, name):
         assert not (result.collapsed & ~result.underdetermined).any()
 
 
-@pytest.mark.parametrize("unit", [1e-150, 1e150])
+@pytest.mark.parametrize("unit", [1e-135, 1e135])
 def test_units_do_not_matter(unit):
     assert maps(unit * with_outliers(30, n=40), 2).collapsed.item()
     assert not maps(unit * with_outliers(n=40), 2).collapsed.item()

@@ -53,6 +53,20 @@ def test_each_rater_s_trials_are_averaged(tmp_path, swap):
     assert "10 repeated pairs averaged for each rater" in found.attrs["summary"]
 
 
+@pytest.mark.parametrize("order", [[0, 1, 2], [3, 0, 1, 2]])
+def test_labels_may_be_numbers(tmp_path, order):
+    numbers = {label: str(number) for number, label in enumerate(LABELS, 1)}
+    frame = trials(swap=True).replace(numbers).astype(int).assign(trial=range(30)).iloc[:, order]
+    frame.to_csv(tmp_path / "trials.csv", index=False)
+    frame.to_csv(tmp_path / "bare.csv", index=False, header=False)
+    for data in frame, tmp_path / "trials.csv":
+        np.testing.assert_allclose(mdsflow.read(data), MEANS[0])
+    for data in frame.to_numpy(), tmp_path / "bare.csv":
+        with pytest.raises(mdsflow.InputError, match=r"list of pairs whose labels are numbers.*`columns`"):
+            mdsflow.read(data)
+        np.testing.assert_allclose(mdsflow.read(data, columns=f"{len(order) - 2}.."), MEANS[0])
+
+
 def test_symmetrize_merges_the_means_of_the_two_orders():
     expected = np.maximum(RATINGS[0, :2].mean(axis=0), RATINGS[0, 2])
     np.testing.assert_allclose(read(trials(swap=True), symmetrize="max"), squareform(expected))

@@ -12,9 +12,9 @@ from mdsflow.config.settings import Input
 from mdsflow.core.errors import InputError
 from mdsflow.core.paths import path_from
 from mdsflow.core.tables import stored_cells
-from mdsflow.inputs.formats import asks_for_table
 from mdsflow.inputs.guesses import GUESS_TABLE, CombineNeededError, Guess, SettingNeededError
 from mdsflow.inputs.loading import DataFile, read_data
+from mdsflow.inputs.misplaced import asks_for_table
 from mdsflow.store.disk import write_file
 
 _TRANSFORM_EXAMPLE = "  # transform: [proportions]   # or sqrt, log1p, presence, wisconsin, standardize"

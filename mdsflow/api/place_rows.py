@@ -48,14 +48,18 @@ def _made_dense(data: DataFile) -> DataFile:
 def _as_matrix(given: Input, recipe: Input) -> Input:
     """Return the settings that read a matrix, with no conversion. Its kind is the map's unless one is given."""
     kind = given.kind or recipe.kind
-    negatives = given.negatives or recipe.negatives
-    return replace(given, kind=kind, negatives=negatives, distance=None, transform=(), pseudocount=None)
+    negatives = given.negatives or (None if kind == "similarities" else recipe.negatives)
+    return replace(_unconverted(given), kind=kind, negatives=negatives, objects=None)
+
+
+def _unconverted(given: Input) -> Input:
+    return replace(given, distance=None, transform=(), pseudocount=None, similarity=Input.similarity)
 
 
 def _rows_of_table(read: Callable[..., DataFile], given: Input, result: "xr.Dataset", table: Parsed | None) -> DataFile:
     """Read rows as the map's table was read if they hold its variables. Dissimilarities are read as they are."""
     kind = "long" if given.kind == "long" else "table"
-    plain = replace(given, kind=kind, negatives=None, greatest=None, distance=None, transform=(), pseudocount=None)
+    plain = replace(_unconverted(given), kind=kind, negatives=None, greatest=None, symmetrize=None, diagonal=None)
     of_pairs = replace(plain, blanks=given.blanks or "missing")
     if table is None:
         return read(of_pairs)

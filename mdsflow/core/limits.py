@@ -26,6 +26,9 @@ YAML_NODES = 100_000  # with aliases expanded
 DIMENSIONS = 100
 STARTS = 1_000_000
 RUNS = 10_000
+# Of the largest value in the data. Between these, its square and a sum of 10^28 such squares are ordinary floats.
+LARGEST_VALUE = 1e140
+SMALLEST_UNIT = 1e-140
 
 
 def memory_limit() -> int:

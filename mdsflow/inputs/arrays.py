@@ -12,16 +12,18 @@ from mdsflow.core.errors import InputError, located
 from mdsflow.core.limits import require_stack
 from mdsflow.core.tables import is_sparse
 from mdsflow.core.types import Array, Parsed, Snapshot
-from mdsflow.inputs.formats import asks_for_table, read_frame_table, read_grid, refuse_layer
+from mdsflow.inputs.formats import read_frame_cells, read_frame_table, read_grid
 from mdsflow.inputs.frames import frame_of_array, grid_of_frame, has_default_labels
+from mdsflow.inputs.guesses import not_square
 from mdsflow.inputs.labels import numbered
-from mdsflow.inputs.loading import DataFile, initial_for, parse_content, require_one_kind, weights_for
+from mdsflow.inputs.loading import DataFile, initial_for, parse_content, weights_for
 from mdsflow.inputs.mapped import square_to_map
+from mdsflow.inputs.misplaced import asks_for_table, in_fixed_layout, refuse_parts, require_one_kind
 from mdsflow.inputs.orientation import KnownLabels
 from mdsflow.inputs.pair_headings import pairs_in
 from mdsflow.inputs.parsing import objects_of_condensed, parse_square, parse_table, without_negatives
 from mdsflow.inputs.rater_column import headed_column
-from mdsflow.inputs.shapes import Square, Stack, Table
+from mdsflow.inputs.shapes import Content, Square, Stack, Table
 from mdsflow.inputs.sparse import sparse_content
 from mdsflow.inputs.stack_arrays import stack_of_array
 from mdsflow.inputs.stack_parsing import of_rater
@@ -69,11 +71,11 @@ def parsed_of(
     A DataFrame is read as its file would be. In an array, whose columns have no names, all are data.
     """
     require_one_kind(settings)
-    refuse_layer(settings)
+    refuse_parts(settings)
     if is_sparse(data):
-        return parse_content(sparse_content(data, settings), settings)
+        return parse_content(in_fixed_layout(sparse_content(data, settings), settings), settings)
     if not asks_for_table(settings) and (square := square_to_map(data)):
-        return parse_content(square, settings)
+        return parse_content(in_fixed_layout(square, settings), settings)
     if holds_matrices(data) or (settings.is_stack and _holds_condensed(data, settings)):
         return parse_content(_stack(data, settings), settings)
     frame = _as_frame(data, settings)
@@ -81,14 +83,14 @@ def parsed_of(
         known = KnownLabels(frozenset(known_labels), frozenset(known_variables))
         return parse_content(read_frame_table(frame, settings, known), settings)
     if frame is not None:
-        return parse_content(read_grid(grid_of_frame(frame), settings), settings)
+        return parse_content(read_frame_cells(frame, settings), settings)
 
     given = unwrap(data)
     if given.values.ndim == 1 and settings == Input(path=settings.path):
         parsed, _ = without_negatives(_condensed(given, ()), settings)  # needs no square, and no copy
         return DataFile(parsed, [f"condensed array of dissimilarities between {len(parsed.labels):,} objects"], {}, {})
     content = _table(given, ()) if asks_for_table(settings) else _square(given, ())
-    return parse_content(content, settings)
+    return parse_content(in_fixed_layout(content, settings), settings)
 
 
 def holds_matrices(data: Any) -> bool:
@@ -102,9 +104,9 @@ def holds_matrices(data: Any) -> bool:
     return getattr(data, "ndim", None) == 3
 
 
-def _stack(data: Any, settings: Input) -> Stack:
+def _stack(data: Any, settings: Input) -> Content:
     if getattr(data, "ndim", None) == 3:
-        return stack_of_array(unwrap(data).values, _labels_of_each_axis(data))
+        return in_fixed_layout(stack_of_array(unwrap(data).values, _labels_of_each_axis(data)), settings)
     matrices = data if isinstance(data, Mapping) else dict(enumerate(data, 1))
     squares = []
     for rater, matrix in matrices.items():
@@ -127,7 +129,10 @@ def _is_matrix(item: Any) -> bool:
 
 def _square_of_rater(matrix: "Data", settings: Input) -> Square:
     frame = _as_frame(matrix, settings)
-    content = _square(unwrap(matrix), ()) if frame is None else read_grid(grid_of_frame(frame), settings)
+    if frame is None:
+        content = in_fixed_layout(_square(unwrap(matrix), ()), settings)
+    else:
+        content = read_grid(grid_of_frame(frame), settings)
     if not isinstance(content, Square):
         raise InputError("one matrix or one list of pairs is needed for each rater.")
     return content
@@ -149,7 +154,9 @@ def _as_frame(data: Any, settings: Input) -> "pd.DataFrame | None":
     if asks_for_table(settings):
         is_plain = has_default_labels(data.columns) and kinds <= set("fiub")
     else:
-        is_plain = kinds <= set("fiub") or (data.shape[0] == data.shape[1] and _holds_no_words(data))
+        rows, columns = data.shape
+        may_be_list = rows > columns + 1 and not has_default_labels(data.columns)
+        is_plain = (kinds <= set("fiub") and not may_be_list) or (rows == columns and _holds_no_words(data))
     frame: pd.DataFrame = data
     return None if is_plain and not names_columns else frame
 
@@ -231,10 +238,10 @@ def _square(given: Labelled, labels: Sequence[str]) -> Square:
     if values.ndim == 1:
         condensed = _condensed(given, labels)
         return Square(expand(condensed.values, len(condensed.labels)), condensed.labels, layout="condensed array")
-    if values.ndim != 2 or values.shape[0] != values.shape[1]:
-        raise InputError(
-            f"not square: the shape is {values.shape}. If it is a table of objects by variables, name a `distance`."
-        )
+    if values.ndim != 2:
+        raise InputError(f"not square: the shape is {values.shape}.")
+    if values.shape[0] != values.shape[1]:
+        raise not_square(*values.shape)
     return Square(values, rows or columns or _positions(len(values), labels), columns)
 
 

@@ -30,6 +30,7 @@ from mdsflow.inputs.layout import count_titles
 from mdsflow.inputs.mapped import square_to_map
 from mdsflow.inputs.matrix import read_matrix
 from mdsflow.inputs.mega import read_mega
+from mdsflow.inputs.misplaced import asks_for_table, in_fixed_layout, refuse_parts
 from mdsflow.inputs.nexus import read_nexus
 from mdsflow.inputs.orientation import NOTHING_KNOWN, KnownLabels
 from mdsflow.inputs.pair_columns import asks_for_pairs, find_pair_columns
@@ -53,23 +54,16 @@ _NPY_BYTES_PER_VALUE = 32  # four copies in double precision, while it is checke
 def read_file(settings: Input, known: KnownLabels = NOTHING_KNOWN) -> Content:
     """Read a file by its suffix. Text that has none of these suffixes is told by its content."""
     suffix = Path(settings.path.name.lower().removesuffix(".gz")).suffix
-    if suffix != ".h5ad":
-        refuse_layer(settings)
+    refuse_parts(settings, has_layers=suffix == ".h5ad", has_sheets=suffix in workbook.SUFFIXES)
     if suffix in parquet.SUFFIXES:
         return _read_parquet(settings, known)
     if suffix in _READERS:
-        return _READERS[suffix](settings)
+        return in_fixed_layout(_READERS[suffix](settings), settings)
     if suffix in plink.SUFFIXES and plink.id_file_of(settings.path).exists():  # mothur's `.dist` has none
-        return plink.read_plink(grid_of(settings), settings)
+        return in_fixed_layout(plink.read_plink(grid_of(settings), settings), settings)
     if suffix in workbook.SUFFIXES:
         return read_grid(grid_of(settings), settings, known)
     return _read_text(opener_of(settings.path), settings, known)
-
-
-def refuse_layer(settings: Input) -> None:
-    """Refuse `layer` for data that hold one table."""
-    if settings.layer is not None:
-        raise InputError("`layer` names a table in an .h5ad file, and this is none. Leave it out.")
 
 
 def read_frame_table(frame: "pd.DataFrame", settings: Input, known: KnownLabels) -> Table:
@@ -82,13 +76,6 @@ def grid_of(settings: Input) -> Grid:
     if settings.path.suffix.lower() in workbook.SUFFIXES:
         return workbook.sheet_grid(settings.path, settings.sheet, settings.decimal)
     return TextGrid(lines_of(opener_of(settings.path), settings.encoding), settings.decimal)
-
-
-def asks_for_table(settings: Input) -> bool:
-    """Tell whether the settings say that the file holds a table."""
-    if settings.kind is None:
-        return settings.distance is not None
-    return settings.kind in ("table", "long")
 
 
 def read_grid(grid: Grid, settings: Input, known: KnownLabels = NOTHING_KNOWN) -> Content:
@@ -145,7 +132,7 @@ def _read_text(opener: Opener, settings: Input, known: KnownLabels = NOTHING_KNO
     opening = "\n".join(islice(filter(None, map(str.strip, lines())), 2))
     for signature, reader in _TEXT_READERS.items():
         if re.match(signature, opening, re.IGNORECASE):
-            return reader(lines)
+            return in_fixed_layout(reader(lines), settings)
     return read_grid(TextGrid(lines, settings.decimal), settings, known)
 
 
@@ -169,7 +156,12 @@ def _read_parquet(settings: Input, known: KnownLabels) -> Content:
     if asks_for_table(settings):
         return read_frame_table(frame, settings, known)
     if not asks_for_pairs(settings) and (square := square_of_frame(frame)) and not may_be_rater_rows(square, settings):
-        return square
+        return in_fixed_layout(square, settings)
+    return read_frame_cells(frame, settings)
+
+
+def read_frame_cells(frame: "pd.DataFrame", settings: Input) -> Content:
+    """Read a DataFrame that is no table as text. One that is too long for a matrix is refused by its top rows."""
     grid = grid_of_frame(frame)
     if stack := read_with_rater_column(grid, settings):
         return stack

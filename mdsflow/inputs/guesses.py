@@ -50,8 +50,13 @@ class CombineNeededError(InputError):
 
 GUESS_TABLE = Guess("kind", "table", "told from the file")
 TABLE_HINT = "If it is a table of objects by variables, name a `distance`, such as `braycurtis` or `euclidean`."
+_LIST_HINT = "If it is a list of pairs whose labels are numbers, name the two labels and the value with `columns`."
+_COLUMNS_OF_LIST = range(3, 31)
 
 
-def not_square(rows: int, columns: int) -> SettingNeededError:
-    """Return the refusal of an array that is no matrix, and may be a table."""
-    return SettingNeededError(f"not square: {rows:,} rows have {columns:,} values each. {TABLE_HINT}", GUESS_TABLE)
+def not_square(rows: int, columns: int, question: str = "") -> SettingNeededError:
+    """Return the refusal of an array that is no matrix, and may be a table or, if it is narrow, a list of pairs."""
+    sentences = [f"not square: {rows:,} rows have {columns:,} values each.", question, TABLE_HINT]
+    if columns in _COLUMNS_OF_LIST and rows > columns + 1:
+        sentences.append(_LIST_HINT)
+    return SettingNeededError(" ".join(filter(None, sentences)), GUESS_TABLE)

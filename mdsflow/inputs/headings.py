@@ -7,6 +7,7 @@ The words come from public tables of ecologists, microbiologists and chemists. T
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import combinations
 
 _SAMPLE = 200  # labels that are looked at
 _MOST = 0.6  # of the labels
@@ -84,6 +85,10 @@ _NAME_OF_TAXON = re.compile(
 _NAME_OF_SAMPLE = re.compile(rf"{_OBJECT}[ _.-]?(\w*\d+\w*|[a-z])|[sed]rr\d+", re.IGNORECASE)
 _NUMBERED_NAME = re.compile(r".*(\d.*|[a-z _.-][A-Z])")
 
+_SIDES = re.compile(r"(.*?) ?(1|2|a|b|i|j|left|right)")  # the end of a heading such as "stimulus 1"
+_TWO_SIDES = ({"1", "2"}, {"a", "b"}, {"i", "j"}, {"left", "right"})
+_MOST_COLUMNS_OF_LIST = 100
+
 
 def words_of(heading: str) -> str:
     """Return a heading as words in lower case with a space between them: "Mean_DBH (m)" is "mean dbh m"."""
@@ -126,3 +131,15 @@ def are_numbered(labels: Sequence[str]) -> bool:
 def _mostly(pattern: re.Pattern[str], labels: Sequence[str]) -> bool:
     sample = labels[:_SAMPLE]
     return sum(bool(pattern.fullmatch(label)) for label in sample) > _MOST * len(sample)
+
+
+def columns_of_sides(names: Sequence[str]) -> list[int]:
+    """Return the two columns whose headings differ as "stim1" and "stim2" do, unless a third is like them."""
+    words = list(map(words_of, names)) if len(names) <= _MOST_COLUMNS_OF_LIST else []
+    sides = {column: match for column, match in enumerate(map(_SIDES.fullmatch, words)) if match}
+    for first, second in combinations(sides, 2):
+        stem = sides[first][1]
+        if stem == sides[second][1] and {sides[first][2], sides[second][2]} in _TWO_SIDES:
+            has_third = any(re.fullmatch(rf"{re.escape(stem)} ?[3ck]", word) for word in words)
+            return [] if has_third else [first, second]
+    return []

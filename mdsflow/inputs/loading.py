@@ -16,20 +16,19 @@ from mdsflow.core.types import Array, Parsed
 from mdsflow.core.wording import counted
 from mdsflow.distances.checks import require_values
 from mdsflow.inputs.files import reading
-from mdsflow.inputs.formats import asks_for_table, read_file
-from mdsflow.inputs.guesses import GUESS_TABLE, Guess, SettingNeededError
+from mdsflow.inputs.formats import read_file
+from mdsflow.inputs.guesses import GUESS_TABLE, SettingNeededError
 from mdsflow.inputs.labels import numbered
 from mdsflow.inputs.listed import parse_listed
 from mdsflow.inputs.mapped import parse_mapped
+from mdsflow.inputs.misplaced import asks_for_table, require_one_kind
 from mdsflow.inputs.orientation import KnownLabels
-from mdsflow.inputs.pairlist import LIST_OF_PAIRS
 from mdsflow.inputs.parsing import parse_square, parse_table
 from mdsflow.inputs.shapes import Content, Square, Stack, Table
 from mdsflow.inputs.stack_files import read_stack
 from mdsflow.inputs.stack_parsing import parse_stack, without_summaries
 
-_SETTINGS_OF_TABLES = ("distance", "transform", "pseudocount", "id", "blanks")
-_SETTINGS_OF_MATRICES = ("negatives", "greatest")
+_SETTINGS_OF_TABLES = ("distance", "transform", "pseudocount", "id", "blanks", "objects")
 _NAMED = 3  # columns or pairs, in the line on how a file was read
 _SIMILARITY_FORMULAS = {"subtract": "{} - s", "sqrt": "sqrt({} - s)", "log": "log({} / s)", "reciprocal": "{} / s - 1"}
 
@@ -110,6 +109,8 @@ def parse_content(content: Content, settings: Input) -> DataFile:
             f"`{misplaced[0]}` is for a table, and this was read as a {content.layout} with no `distance`.",
             GUESS_TABLE,
         )
+    if asks_for_table(settings):
+        raise InputError(f"`kind` is {settings.kind}, and this was read as a {content.layout}. Leave it out.")
     if isinstance(content, Stack):
         parsed, notes = parse_stack(content, settings)
         holds = f"{len(parsed.raters):,} raters' {parsed.kind} between {len(parsed.labels):,} objects"
@@ -132,12 +133,6 @@ def _as_asked(content: Content, settings: Input) -> Content:
         if len(content.raters) > 1:
             return content
         content = content.squares[0]._replace(notes=content.notes + content.squares[0].notes)
-    elif settings.rater:
-        raise InputError("`rater` names a column of raters, and these data have none. Leave it out.")
-    elif settings.columns and isinstance(content, Square) and content.layout != LIST_OF_PAIRS:
-        raise InputError(
-            f"`columns` is for a table or a list of pairs, and this was read as a {content.layout}. Leave it out."
-        )
     if settings.is_stack:
         holds = "a table" if isinstance(content, Table) else "one matrix"
         raise InputError(
@@ -171,27 +166,6 @@ def _table_file(content: Table, settings: Input) -> DataFile:
 
 def _first_to_last(labels: Sequence[str]) -> str:
     return quoted(labels) if len(labels) == 1 else f"{quoted(labels[:1])} to {quoted(labels[-1:])}"
-
-
-def require_one_kind(settings: Input) -> None:
-    """Refuse settings that are for different kinds of data."""
-    is_table = asks_for_table(settings)
-    if settings.distance and not is_table:
-        raise InputError(f"`distance` is for a table, but `kind` is {settings.kind}. Keep one of them.")
-    for key in _SETTINGS_OF_MATRICES:
-        if is_table and getattr(settings, key) is not None:
-            raise InputError(f"`{key}` is for a matrix or a list of pairs, and this is to be a table. Leave it out.")
-    if is_table and (settings.rater or settings.is_stack):
-        key = "rater" if settings.rater else "combine"
-        raise InputError(f"`{key}` is for several raters' matrices or pairs, and this is to be a table. Leave it out.")
-    is_kind_open = settings.kind in (None, "pairs") and settings.greatest is None
-    if is_kind_open and not is_table and settings.similarity != Input.similarity:
-        guess = Guess("kind", "similarities", "`similarity` is set")
-        raise SettingNeededError(
-            f"`similarity` is for similarities. Say that these are {guess.advice}, or leave it out.", guess
-        )
-    if settings.greatest is not None and settings.kind == "dissimilarities":
-        raise InputError("`greatest` is for similarities, but `kind` is dissimilarities. Keep one of them.")
 
 
 def read_weights(path: Path, labels: Sequence[str]) -> Array:

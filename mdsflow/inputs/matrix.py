@@ -14,7 +14,7 @@ from mdsflow.core.errors import InputError, quoted
 from mdsflow.core.limits import require_objects
 from mdsflow.inputs.cells import Row
 from mdsflow.inputs.grid import HEAD_ROWS
-from mdsflow.inputs.guesses import GUESS_TABLE, TABLE_HINT, Guess, SettingNeededError
+from mdsflow.inputs.guesses import Guess, SettingNeededError, not_square
 from mdsflow.inputs.labels import has_duplicates
 from mdsflow.inputs.layout import LABELLINGS, count_titles, most_common, require_numbers, require_width
 from mdsflow.inputs.matrix_layout import SHAPES, MatrixLayout, RowSummary
@@ -133,9 +133,7 @@ def _not_square(rows: list[Row]) -> SettingNeededError:
     has_header = not top.first_cell or top.is_mostly_words
     row_count = len(body) if has_header else len(body) + 1
     question = "Is the file cut short?" if row_count < value_count else "Are there rows too many?"
-    return SettingNeededError(
-        f"not square: {row_count:,} rows have {value_count:,} values each. {question} {TABLE_HINT}", GUESS_TABLE
-    )
+    return not_square(row_count, value_count, question)
 
 
 def _ambiguous(one: MatrixLayout, other: MatrixLayout) -> SettingNeededError:

@@ -75,6 +75,7 @@ def find_pair_columns(
         labels = None  # a table may also open with two columns of words
     if header_line and len(names) <= _MOST_COLUMNS and (has_further_columns or labels is None):
         labels = _columns_that_share_labels(grid, header_line, names) or labels
+        labels = labels or _sides_with_numbers(grid, header_line, names)
     if opens_with_labels:
         labels = 0, 1
     if labels is None and settings.kind != "pairs":
@@ -181,6 +182,18 @@ def _columns_that_share_labels(grid: Grid, header_line: int, names: Sequence[str
         if may_be_trials and not repeating and _pair_one_set(cells[first], cells[second], grid):
             repeating = first, second
     return repeating
+
+
+def _sides_with_numbers(grid: Grid, header_line: int, names: Sequence[str]) -> tuple[int, int] | None:
+    """Return the columns of whole numbers that are headed as a pair's two sides, if a third is headed as its value."""
+    sides = headings.columns_of_sides(names)
+    others = [name for column, name in enumerate(names) if column not in sides]
+    if not sides or not any(headings.says(name, _DISSIMILARITY, _SIMILARITY, _EITHER) for name in others):
+        return None
+    first, second = sides
+    rows = [cells for line, cells in grid.head if line > header_line and len(cells) > second]
+    are_whole = all(cells[column].isdecimal() for cells in rows for column in sides)
+    return (first, second) if are_whole and len(rows) > len(names) else None
 
 
 def _pair_one_set(first: list[str], second: list[str], grid: Grid) -> bool:

@@ -1,8 +1,6 @@
 """A list of pairs with a column that names each line's rater."""
 
-import re
-from collections.abc import Iterator, Sequence
-from itertools import combinations
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -20,10 +18,6 @@ from mdsflow.inputs.shapes import Stack
 from mdsflow.inputs.stack_parsing import of_rater, require_room
 from mdsflow.inputs.trials import Pairs, mean_of_trials
 
-_SIDES = re.compile(r"(.*?) ?(1|2|a|b|i|j|left|right)")  # the end of a heading such as "stimulus 1"
-_MOST_COLUMNS = 100  # of a list
-_TWO_SIDES = ({"1", "2"}, {"a", "b"}, {"i", "j"}, {"left", "right"})
-
 
 def find_rated_pair_columns(
     grid: Grid, found: RaterColumn, top: dict[str, list[Record]], settings: Input
@@ -32,7 +26,7 @@ def find_rated_pair_columns(
     if settings.columns:
         columns = find_pair_columns(grid, settings)
         return columns and columns._replace(header_line=found.header_line)
-    sides = _columns_of_sides(found.names)
+    sides = headings.columns_of_sides(found.names)
     unread = {found.column, *sides, *columns_about_raters(top, found)}
     if sides:
         unread.update(column for column, name in enumerate(found.names) if not name)  # row numbers
@@ -52,18 +46,6 @@ def find_rated_pair_columns(
     return columns._replace(
         first=kept[columns.first], second=kept[columns.second], value=kept[columns.value], header_line=found.header_line
     )
-
-
-def _columns_of_sides(names: Sequence[str]) -> list[int]:
-    """Return the two columns whose headings differ as "stim1" and "stim2" do, unless a third is like them."""
-    words = list(map(headings.words_of, names)) if len(names) <= _MOST_COLUMNS else []
-    sides = {column: match for column, match in enumerate(map(_SIDES.fullmatch, words)) if match}
-    for first, second in combinations(sides, 2):
-        stem = sides[first][1]
-        if stem == sides[second][1] and {sides[first][2], sides[second][2]} in _TWO_SIDES:
-            has_third = any(re.fullmatch(rf"{re.escape(stem)} ?[3ck]", word) for word in words)
-            return [] if has_third else [first, second]
-    return []
 
 
 def read_rated_pairs(grid: Grid, found: RaterColumn, columns: PairColumns, settings: Input) -> Stack | None:

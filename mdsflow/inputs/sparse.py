@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from h5py import Dataset
     from scipy.sparse import csr_array, sparray
 
+SPARSE_MATRIX = "sparse matrix"
 BYTES_PER_LABEL = 64  # a short string, and its place in a tuple
 
 
@@ -54,7 +55,7 @@ def _sparse_pairs(matrix: "sparray", settings: Input) -> Square:
     _require_sound(matrix)
     cells = coo_array(matrix, dtype=float, copy=True)
     cells.sum_duplicates()  # which is what SciPy means by them
-    return square_of_cells(cells.row, cells.col, cells.data, numbered(rows), "sparse matrix")
+    return square_of_cells(cells.row, cells.col, cells.data, numbered(rows), SPARSE_MATRIX)
 
 
 def _sparse_table(matrix: "sparray", settings: Input) -> Table:

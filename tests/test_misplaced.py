@@ -1,0 +1,67 @@
+"""Settings that cannot apply to the data, and values that floats cannot square."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from scipy.spatial.distance import pdist, squareform
+
+import mdsflow
+
+TABLE = np.random.default_rng(0).random((6, 4))
+MATRIX = squareform(pdist(TABLE))
+STACK = np.array([MATRIX, MATRIX**2])
+EUCLIDEAN = {"distance": "euclidean"}
+
+
+@pytest.mark.parametrize(
+    ("data", "others", "key", "value"),
+    [
+        (STACK, {}, "columns", "1..3"),
+        (STACK, {}, "rater", "who"),
+        (STACK, {}, "kind", "pairs"),
+        (MATRIX, {}, "objects", "columns"),
+        (MATRIX, {}, "labels", "rows"),
+        (MATRIX, {}, "sheet", "first"),
+        (MATRIX, {"kind": "dissimilarities"}, "similarity", "log"),
+        (1 - MATRIX, {"kind": "similarities"}, "negatives", "zero"),
+        (TABLE, EUCLIDEAN, "labels", "rows"),
+        (TABLE, EUCLIDEAN, "symmetrize", "mean"),
+        (TABLE, EUCLIDEAN, "diagonal", True),
+        (TABLE, EUCLIDEAN, "similarity", "log"),
+    ],
+)
+def test_a_setting_that_cannot_apply_is_named(tmp_path, data, others, key, value):
+    np.save(tmp_path / "data.npy", data)
+    for form in data, tmp_path / "data.npy":
+        mdsflow.read(form, **others)
+        with pytest.raises(mdsflow.InputError, match=f"`{key}`"):
+            mdsflow.read(form, **others, **{key: value})
+
+
+def test_each_rater_s_file_is_checked(tmp_path):
+    for rater, matrix in enumerate(STACK):
+        np.save(tmp_path / f"{rater}.npy", matrix)
+    with pytest.raises(mdsflow.InputError, match="`columns` is for"):
+        mdsflow.read(tmp_path / "*.npy", combine="mean", columns="1..3")
+
+
+@pytest.mark.parametrize(("unit", "message"), [(1e300, r"limit is 1e\+140"), (1e-300, "at least 1e-140")])
+def test_values_that_cannot_be_squared_are_refused(unit, message):
+    for data, settings in [
+        (MATRIX, {}),
+        (STACK, {}),
+        (-TABLE, {"distance": "correlation"}),
+        (sparse.csr_array(TABLE), {"distance": "cosine"}),
+    ]:
+        with pytest.raises(mdsflow.InputError, match=message):
+            mdsflow.read(unit * data, **settings)
+    with pytest.raises(mdsflow.InputError, match=message):
+        mdsflow.read(unit ** (1 / 3) * TABLE, distance="sqeuclidean")
+    with pytest.raises(mdsflow.InputError, match=message):
+        mdsflow.permanova(unit * MATRIX, pd.DataFrame({"group": list("aaabbb")}), ["group"])
+
+
+def test_a_single_value_may_be_next_to_0():
+    delta = np.r_[1e-300, pdist(TABLE)[1:]]
+    np.testing.assert_array_equal(mdsflow.read(delta), squareform(delta))
