@@ -7,7 +7,7 @@ import numpy as np
 from mdsflow.api.best import best
 from mdsflow.api.place import place
 from mdsflow.api.sweep import sweep
-from mdsflow.config.settings import Sweep
+from mdsflow.config.settings import USUAL_STARTS, Sweep
 from mdsflow.core.extras import require_extra
 from mdsflow.core.sampled import SAMPLE_ABOVE
 from mdsflow.core.types import Array, Model, Ties
@@ -70,7 +70,7 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         metric: str = "euclidean",
         model: Model = Sweep.model,
         ties: Ties = Sweep.ties,
-        starts: int = Sweep.starts,
+        starts: int = USUAL_STARTS,
         sample: int | Literal["all"] | None = None,
         max_components: int = max(Sweep.dimensions),
         random_state: int | np.random.RandomState | None = Sweep.seed,

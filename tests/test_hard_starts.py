@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 import reference
 from hard_starts import MODELS, are_neighbours, as_good_as_the_truth, measured, neighbours_only, problem_of, recovery
-from scipy.spatial.distance import squareform
+from scipy.spatial.distance import cdist, pdist, squareform
 
 import mdsflow
 from mdsflow.solver.problem import evaluate, fit
+from mdsflow.solver.shortest_paths import landmark_map
 from mdsflow.solver.starts import run_starts
 from mdsflow.solver.state import workspace_for
 from mdsflow.solver.stopping import NEVER
@@ -23,6 +24,14 @@ def test_nearest_neighbours_give_the_true_map_in_nine_cases_of_ten(model, noise)
         delta = neighbours_only(truth, rng.integers(8, 21), rng, noise)
         recovered += recovery(problem_of(delta, model), truth) > 0.99
     assert recovered >= 9
+
+
+def test_exact_paths_place_objects_far_beyond_the_landmarks_exactly():
+    points = np.random.default_rng(0).standard_normal((200, 2))
+    points[30:] *= 10
+    found = landmark_map(cdist(points, points[:30]), np.arange(30), 2, seed=0, start=0, stop=NEVER)
+    ratios = pdist(found) / pdist(points)
+    np.testing.assert_allclose(ratios, ratios.mean(), rtol=1e-4)
 
 
 @pytest.mark.parametrize("share", [0.1, 0.3, 0.5, 0.7])

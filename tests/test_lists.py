@@ -137,6 +137,15 @@ def test_the_planted_map_and_its_dimensionality_are_found(form, model, keep_list
     assert recovery(result, 2) > 0.99
 
 
+def test_a_list_gets_two_starts_unless_told_or_made_a_matrix(keep_lists):
+    keep_lists()
+    starts = [
+        mdsflow.sweep(SMALL, 2, kind="pairs", select=False, **settings).sizes["start"]
+        for settings in ({"sample": 50}, {"sample": 50, "starts": 20}, {"sample": "all"})
+    ]
+    assert starts == [2, 20, 20]
+
+
 def test_an_ordinal_map_is_found_through_a_monotone_distortion(keep_lists):
     keep_lists()
     matrix = planted("neighbours")

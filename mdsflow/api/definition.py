@@ -8,9 +8,10 @@ from mdsflow.api.data import KEY_DIGITS, RunData
 from mdsflow.api.sample import FittedData, fitted_data, with_sample_settled
 from mdsflow.config.figure import FigureSettings
 from mdsflow.config.group_tests import GroupTests
-from mdsflow.config.settings import Sweep
+from mdsflow.config.settings import LIST_STARTS, USUAL_STARTS, Sweep
 from mdsflow.core import versions
 from mdsflow.core.fingerprint import fingerprint
+from mdsflow.core.pair_list import is_listed
 from mdsflow.results.levels import has_groups
 from mdsflow.tasks.plan import Plan, plan_for, within_reach
 
@@ -32,10 +33,13 @@ class RunDefinition:
         return fitted_data(self.data, self.sweep)
 
     def settled(self) -> "RunDefinition":
-        """Return the run with the size of its sample decided, and only the dimensionalities that it can fill."""
+        """Return the run with its sample and its starts decided, and only the dimensionalities that it can fill."""
+        parsed = self.data.snapshot.parsed
         sweep = with_sample_settled(self.sweep, self.data)
-        n = sweep.sample if isinstance(sweep.sample, int) else len(self.data.snapshot.parsed.labels)
-        return replace(self, sweep=within_reach(sweep, n))
+        n = sweep.sample if isinstance(sweep.sample, int) else len(parsed.labels)
+        stays_a_list = is_listed(parsed.values) and sweep.sample != "all"
+        starts = sweep.starts or (LIST_STARTS if stays_a_list else USUAL_STARTS)
+        return replace(self, sweep=within_reach(replace(sweep, starts=starts), n))
 
     def plan(self) -> Plan:
         """Return the work that the run wants."""

@@ -24,7 +24,7 @@ _METADATA_EXAMPLE = "# metadata: {path: sites.csv, color: treatment}   # variabl
 _OTHER_SETTINGS = """
 model: ordinal     # or interval, ratio, spline
 dimensions: 1-6    # or 3, or [2, 3, 5]
-starts: 20         # in each dimensionality
+# starts: 50       # in each dimensionality; usually 20
 seed: 0
 store: results     # the folder for the runs, beside this file
 """

@@ -31,7 +31,7 @@ _RESOURCES = {name: flags_of(Resources)[name] for name in ("workers", "memory")}
 def sweep(
     matrix: "Data",
     dimensions: int | str | Iterable[int] = Sweep.dimensions,
-    starts: int = Sweep.starts,
+    starts: int | None = None,
     *,
     weights: "Data | None" = None,
     initial: "Data | None" = None,

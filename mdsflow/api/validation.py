@@ -13,6 +13,7 @@ from mdsflow.api.export import export_names
 from mdsflow.config.experiment import Experiment, Request
 from mdsflow.config.figure import FigureSettings
 from mdsflow.config.group_tests import GroupTests
+from mdsflow.config.naming import stated
 from mdsflow.config.settings import Sweep
 from mdsflow.core.errors import InputError, located
 from mdsflow.core.limits import OBJECTS
@@ -53,7 +54,7 @@ class ValidRun:
     @property
     def starts(self) -> int:
         """The size of the grid of dimensions by starts."""
-        return len(self.sweep.dimensions) * self.sweep.starts
+        return len(self.sweep.dimensions) * self.sweep.start_count
 
     @property
     def keys(self) -> list[str]:
@@ -113,7 +114,7 @@ def validate_run(
             plan.memory.require_within(memory)
     return ValidRun(
         name=name,
-        asked=asked,
+        asked=asked | stated({"starts": definition.sweep.starts}),  # unset, they depend on the data
         place=place,
         sweep=definition.sweep,
         tests=definition.tests,

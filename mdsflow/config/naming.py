@@ -9,7 +9,7 @@ from pathlib import Path, PurePath
 
 from mdsflow.config import values
 from mdsflow.config.declaration import settings_of
-from mdsflow.config.settings import OF_A_RUN, dotted_key
+from mdsflow.config.settings import OF_A_RUN, USUAL_STARTS, dotted_key
 from mdsflow.core.records import Asked
 from mdsflow.core.wording import as_range
 
@@ -33,7 +33,7 @@ def asked_of(*groups: object) -> Asked:
 def stated(settings: Mapping[str, object]) -> Asked:
     """Return as JSON values those of some dotted settings that are not at their defaults. The name is not one."""
     plain = {key: _plain(value) for key, value in settings.items() if key in _SETTINGS and key != "name"}
-    return {key: value for key, value in plain.items() if value != _plain(_SETTINGS[key].default)}
+    return {key: value for key, value in plain.items() if value not in (None, _usual(key))}
 
 
 def is_path(key: str) -> bool:
@@ -50,7 +50,7 @@ def varying(runs: Sequence[Asked]) -> list[str]:
 
 def cell_of(run: Asked, key: str) -> object:
     """Return a setting as a table holds it: a number, true or false, text, or None. A list is joined by commas."""
-    value = run.get(key, _plain(_SETTINGS[key].default))
+    value = run.get(key, _usual(key))
     if not isinstance(value, list):
         return value
     return as_range(value) if key == "dimensions" else ",".join(map(str, value))
@@ -80,6 +80,10 @@ def words_for(runs: Sequence[Asked], key: str) -> list[str]:
     if key == INPUT_PATH:
         return [files[str(run[key])] for run in runs]
     return [_word(key.removesuffix(".path"), files.get(str(run.get(key)))) for run in runs]
+
+
+def _usual(key: str) -> object:
+    return USUAL_STARTS if key == "starts" else _plain(_SETTINGS[key].default)
 
 
 def _plain(value: object) -> object:

@@ -31,6 +31,9 @@ from mdsflow.core.types import Combine, Method, Model, Ties
 
 _METHOD = Method()
 
+USUAL_STARTS = 20
+LIST_STARTS = 2  # one adds up δ along paths and one its ranks. Further ones differ only in their landmarks
+
 
 @dataclass(frozen=True, kw_only=True)
 class Input(Recipe, Reading):
@@ -83,7 +86,12 @@ class Sweep:
     dimensions: tuple[int, ...] = declare(
         (1, 2, 3, 4, 5, 6), DIMENSIONS, "Dimensionalities to fit: 3, 1-6 or [2, 3, 5]. Those past n - 1 are dropped."
     )
-    starts: int = declare(20, integer(1, limits.STARTS), "Starts in each dimensionality. Start 0 is classical scaling.")
+    starts: int | None = declare(
+        None,
+        integer(1, limits.STARTS),
+        f"Starts in each dimensionality. Unset, {USUAL_STARTS}, or {LIST_STARTS} for a sparse list of over 20,000 "
+        "objects. Start 0 is classical scaling.",
+    )
     sample: int | str | None = declare(
         None,
         SAMPLE,
@@ -106,6 +114,11 @@ class Sweep:
         integer(0, MOST_RESAMPLES),
         "Draws of the variables or raters, for each object's region. Unset, 200 up to 300 objects if `select` is on.",
     )
+
+    @property
+    def start_count(self) -> int:
+        """The starts in each dimensionality."""
+        return self.starts or USUAL_STARTS
 
     @property
     def method(self) -> Method:

@@ -38,14 +38,14 @@ def prepare(source: Dissimilarities, method: Method, stop: Array = NEVER) -> Pro
     ranking = rank_pairs(source, stop)
     raise_if_stopped(stop)
     data = pair_data_of(ranking, len(source.labels), method)
-    return Problem(source, method, data, _root_mean_square(ranking), easier_problems(ranking, data, method))
+    return Problem(source, method, data, root_mean_square(ranking), easier_problems(ranking, data, method))
 
 
 def prepare_exact(source: Dissimilarities, method: Method, stop: Array = NEVER) -> Problem:
     """Sort the pairs for exact steps alone. A map can then be scored or descended from, but not searched for."""
     ranking = rank_pairs(source, stop)
     data = pair_data_of(ranking, len(source.labels), method, with_tiles=False)
-    return Problem(source, method, data, _root_mean_square(ranking), EasierProblems(None, None))
+    return Problem(source, method, data, root_mean_square(ranking), EasierProblems(None, None))
 
 
 def fit(problem: Problem, t: int, starts: Sequence[int], stop: Array = NEVER, attempts: int | None = None) -> Fits:
@@ -66,12 +66,24 @@ def fit(problem: Problem, t: int, starts: Sequence[int], stop: Array = NEVER, at
         del work  # second fits need the memory
         _keep_better_second_fits(problem, fits, stop)
 
-    scale: float | Array = problem.rms
+    scale_to_delta(fits, problem.rms, method)
+    return fits
+
+
+def scale_to_delta(fits: Fits, rms: float, method: Method) -> None:
+    """Bring maps with a mean d² of 1 to the units of δ, in place."""
+    scale: float | Array = rms
     if method.model == "ratio":
         # Its map is the least squares fit to δ, which is a little smaller than δ.
-        scale = problem.rms * np.sqrt(1 - fits.stress[:, None, None] ** 2)
+        scale = rms * np.sqrt(1 - fits.stress[:, None, None] ** 2)
     np.multiply(fits.coordinates, scale, out=fits.coordinates)
-    return fits
+
+
+def on_principal_axes(points: Array, t: int) -> Array:
+    """Return a user's map on its first t principal axes, of which the first has a length of 1."""
+    axes, lengths, _ = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)
+    lengths = np.where(lengths > _FLAT_AXIS * lengths[0], lengths / lengths[0], 0)
+    return _with_axes((axes * lengths)[:, :t], t)
 
 
 def evaluate(problem: Problem, points: Array) -> tuple[float, Workspace]:
@@ -114,18 +126,19 @@ def _first_map(problem: Problem, t: int, stop: Array) -> Array:
     """Return start 0, with a mean d² of about 1: the user's map on its first t principal axes, or classical scaling."""
     initial = problem.source.initial
     if initial is None:
-        points = classical_scaling(problem.source, t, problem.rms, stop)
+        points = _with_axes(classical_scaling(problem.source, t, problem.rms, stop), t)
     else:
-        axes, lengths, _ = np.linalg.svd(initial - initial.mean(axis=0), full_matrices=False)
-        lengths = np.where(lengths > _FLAT_AXIS * lengths[0], lengths / lengths[0], 0)
-        points = (axes * lengths)[:, :t]
-    points = np.pad(points, ((0, 0), (0, t - points.shape[1])))
+        points = on_principal_axes(initial, t)
     return points / np.sqrt(2 * np.square(points).sum() / len(points))
 
 
-def _root_mean_square(ranking: Ranking) -> float:
-    """Work in chunks and in units of the largest δ, so that nothing overflows or is copied whole."""
-    largest = ranking.delta[-1]
+def _with_axes(points: Array, t: int) -> Array:
+    return np.pad(points, ((0, 0), (0, t - points.shape[1])))
+
+
+def root_mean_square(ranking: Ranking) -> float:
+    """Return that of δ. It works in chunks and in units of the largest, so nothing overflows or is copied whole."""
+    largest = ranking.delta[-1] or 1
     total = 0.0
     for chunk in chunks(0, ranking.delta.size):
         squares = np.square(ranking.delta[chunk] / largest)

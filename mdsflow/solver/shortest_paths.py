@@ -18,6 +18,7 @@ from mdsflow.solver.state import pair_data_of, workspace_for
 LANDMARKS = 64  # on planted neighbour graphs, 40 did about as well as all objects
 _LANDMARK_ATTEMPTS = 4
 _PLACING_STEPS = 15
+_FLAT_AXIS = 1e-6  # of the landmarks' widest. Nothing is placed along a flatter one
 _ENOUGH_EDGES = 32  # for one object; where both ends of a pair have more, it may be left out of the graph
 _SHORTEST_EDGE = 1e-6  # as a share of the longest, so that duplicates are linked and no fit is of zeros alone
 
@@ -91,11 +92,14 @@ def path_lengths(edges: Array, lengths: Array, n: int, landmarks: Array) -> Arra
 
 
 def _place(targets: Array, landmarks: Array) -> Array:
-    """Place each object at about its target distances from fixed landmarks, by Guttman steps from the nearest."""
-    points = landmarks[targets.argmin(axis=1)]
+    """Place each object at about its target distances from centred landmarks: by trilateration, then Guttman steps.
+
+    Both are continuous in the targets, so that neighbours stay together. From the nearest landmark they would not.
+    """
     landmark_squares = np.square(landmarks).sum(axis=1)
+    points = (landmark_squares - np.square(targets)) @ np.linalg.pinv(landmarks, _FLAT_AXIS).T / 2
     for _ in range(_PLACING_STEPS):
         squares = np.square(points).sum(axis=1)[:, None] + landmark_squares - 2 * points @ landmarks.T
         ratio = targets / np.sqrt(np.maximum(squares, _SHORTEST_EDGE**2))
-        points = (points * ratio.sum(axis=1)[:, None] - ratio @ landmarks) / len(landmarks)  # landmarks are centred
+        points = (points * ratio.sum(axis=1)[:, None] - ratio @ landmarks) / len(landmarks)
     return points

@@ -16,6 +16,7 @@ from mdsflow.core.types import Array, Fits, Method
 from mdsflow.solver.descent import EXACT_FIT
 from mdsflow.solver.listed_pairs import rank_listed
 from mdsflow.solver.packed_pair import unpacked
+from mdsflow.solver.problem import on_principal_axes, root_mean_square, scale_to_delta
 from mdsflow.solver.shortest_paths import LANDMARKS, graph_of, landmark_map, path_lengths
 from mdsflow.solver.starts import run_starts, stress_in
 from mdsflow.solver.state import pair_data_of, workspace_for
@@ -43,8 +44,7 @@ class ListProblem:
         self.method = method
         self.ranking = rank_listed(pairs.first, pairs.second, pairs.values, pairs.n)
         self.data = pair_data_of(self.ranking, pairs.n, method, with_tiles=False)
-        largest = self.ranking.delta[-1] or 1
-        self._rms = largest * np.sqrt(np.mean(np.square(self.ranking.delta / largest)))
+        self._rms = root_mean_square(self.ranking)
         self._products = _inner_products(ObjectPairs(pairs.n, pairs.first, pairs.second), pairs.values)
         self._landmarks = random_numbers(method.seed, Stream.LANDMARKS).permutation(pairs.n)[:LANDMARKS]
         self._paths: dict[bool, Array] = {}
@@ -54,12 +54,11 @@ class ListProblem:
         """Fit one start. Start 0 begins at the `initial` map if there is one, and nowhere else."""
         rng = random_numbers(self.method.seed, Stream.LIST_START, t, start)
         if start == 0 and initial is not None:
-            fits = self._descend(_spread_out(_on_principal_axes(initial, t), rng), stop)
+            fits = self._descend(_spread_out(on_principal_axes(initial, t), rng), stop)
         else:
             fits = self._from_two_maps(t, start, rng, stop)
-        # A ratio map is the least squares fit to δ, which is a little smaller than δ.
-        scale = self._rms * np.sqrt(1 - fits.stress[0] ** 2) if self.method.model == "ratio" else self._rms
-        return fits._replace(start=np.array([start]), coordinates=fits.coordinates * scale)
+        scale_to_delta(fits, self._rms, self.method)
+        return fits._replace(start=np.array([start]))
 
     def _from_two_maps(self, t: int, start: int, rng: np.random.Generator, stop: Array) -> Fits:
         by_paths = self._descend(_spread_out(self._path_map(t, start, rng, stop), rng), stop, _TRIAL_STEPS)
@@ -155,12 +154,6 @@ def _inner_products(pairs: ObjectPairs, values: Array) -> coo_array:
     products = remoteness[pairs.i] + remoteness[pairs.j] - ranks
     products /= products.std() or 1
     return coo_array((products, (pairs.i, pairs.j)), shape=(pairs.objects, pairs.objects))
-
-
-def _on_principal_axes(points: Array, t: int) -> Array:
-    axes, lengths, _ = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)
-    points = (axes * lengths / lengths[0])[:, :t]
-    return np.pad(points, ((0, 0), (0, t - points.shape[1])))
 
 
 def _spread_out(points: Array, rng: np.random.Generator) -> Array:

@@ -69,7 +69,7 @@ def _cost(*, seconds: float, attempts: float, objects: int) -> Callable[[Problem
 
 KINDS: dict[str, Kind] = {
     "fit": Kind(
-        counts=lambda _size, sweep: dict.fromkeys(sweep.dimensions, sweep.starts),
+        counts=lambda _size, sweep: dict.fromkeys(sweep.dimensions, sweep.start_count),
         seconds=start_seconds,
         run=fitting.fit_starts,
         columns=("stress", "iterations", "status", "coordinates", "rater_weight"),

@@ -54,7 +54,7 @@ def plan_for(source: PairSource, sweep: Sweep, population: Population | None = N
     resamples = resample_count(source, sweep, size.population or size.n)
     size = size._replace(units=source.variables, resamples=resamples)
     counts = {name: kind.counts(size, sweep) for name, kind in KINDS.items()}
-    return Plan(size, sweep, counts, memory_for(size, sweep.dimensions, sweep.starts))
+    return Plan(size, sweep, counts, memory_for(size, sweep.dimensions, sweep.start_count))
 
 
 def within_reach(sweep: Sweep, n: int) -> Sweep:
