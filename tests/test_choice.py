@@ -87,6 +87,7 @@ def test_noise_has_no_structure():
 def test_wishs_nations_get_a_map_and_no_promise(shared, model):
     result = mdsflow.sweep(real(shared, "wish_similarities"), kind="similarities", model=model)
     assert (result.verdict, result.recommended_dimensions in (2, 3)) == ("uncertain", True)
+    assert "The structure is weak" in result.reason
 
 
 # Tables
@@ -161,6 +162,7 @@ def test_clear_needs_both_neighbours(as_table, t, dimensions, expected):
 def test_too_few_pairs_for_the_next_dimensionality_is_never_clear():
     result = mdsflow.sweep(noisy(10, 2, noise=0.03))
     assert (result.recommended_dimensions, result.verdict, result.plausible_dimensions) == (2, "uncertain", [2, 3])
+    assert ["too few pairs to fix" in methods_paragraph(result, t) for t in (2, 3)] == [False, True]
     assert "too few pairs to judge more dimensions, so no probability rules them out" in result.reason
 
 

@@ -7,6 +7,7 @@ import reference
 from scipy.spatial.distance import pdist
 
 import mdsflow
+from mdsflow.report.methods import methods_paragraph
 from mdsflow.stats.collapse import ShepardSample, describe_collapse, find_collapse
 
 
@@ -41,6 +42,7 @@ def test_an_outlier_is_named(offset):
     result = mdsflow.sweep(delta * np.random.default_rng(1).lognormal(0, 0.05, delta.size), "1-3", 4)
     assert result.verdict == "degenerate"
     assert 'exclude: ["1"]' in result.reason
+    assert "That map had collapsed" in methods_paragraph(result, result.considered_dimensions)
 
 
 def test_a_mild_outlier_does_no_harm():

@@ -126,8 +126,12 @@ def _shown_map(result: "xr.Dataset", t: int) -> list[str]:
         sentences.append(f"{described}. The sample's own map had a stress of {of_sample:.4f}, and {found}.")
     else:
         sentences.append(f"{described}, and {found}.")
+    if result["collapsed"].sel(dimensions=t):
+        sentences.append("That map had collapsed, so its low stress means nothing.")
+    elif result["underdetermined"].sel(dimensions=t):
+        sentences.append("There were too few pairs to fix that many dimensions.")
     if t > 2:
-        sentences.append(f"It is drawn two axes at a time, and its stress is that of all {t} together.")
+        sentences.append(f"The map is drawn two axes at a time, and its stress is that of all {t} together.")
     if is_stack(result):
         own = result["rater_stress"].sel(dimensions=t)
         sentences.append(f"The raters' own stresses ran from {float(own.min()):.4f} to {float(own.max()):.4f}.")

@@ -95,7 +95,7 @@ def regions_sentences(result: "xr.Dataset", t: int, *, drawn: bool) -> list[str]
         in_figure = "and is shown on the map as a bar" if t == 1 else "and is shaded on the map"
     return [
         f"A 95% region was computed for each object, {in_figure}.",
-        f"For it, the {counted(units, unit)} were drawn with replacement "
+        f"To find it, the {counted(units, unit)} were drawn with replacement "
         f"{result.attrs['resamples']:,} times. Each draw was {fit}.",
         f"The regions are {shapes} from the {spread} of the aligned places, at the 95% point of Hotelling's T² "
         f"with {freedom:.0f} effective degrees of freedom.",

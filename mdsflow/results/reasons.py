@@ -130,24 +130,23 @@ def _why_from_held_out(result: xr.Dataset, evidence: Judged) -> str:
 
 
 def _why_uncertain(result: xr.Dataset, evidence: Judged) -> str:
-    """Name the condition of `clear` that fails. Only the last is one that the probabilities show."""
+    """Name each condition of `clear` that fails. The probabilities show only one, and can be high without the rest."""
     support = evidence.support
+    sentences = []
     if evidence.structure == "weak":
-        return f"{_why_weak(result)} The probabilities take it for granted that there is a map to find."
+        sentences += [_why_weak(result), "The probabilities take it for granted that there is a map to find."]
     if support.limit in ("too_few_pairs", "too_few_variables"):
         lacking = "pairs" if support.limit == "too_few_pairs" else "variables"
-        sentence = f"There are too few {lacking} to judge more dimensions"
-        return f"{sentence}, so no probability rules them out." if support.probability else f"{sentence}."
+        so = ", so no probability rules them out" if support.probability else ""
+        sentences.append(f"There are too few {lacking} to judge more dimensions{so}.")
     if support.limit == "not_swept":
-        return "Not all of its neighbours were fitted, and a clear answer needs them."
-    if "half_agreement" in result:
-        agreement = float(result["half_agreement"].sel(dimensions=support.dimensions))
-        if agreement < CLEAR_AGREEMENT:
-            return (
-                f"Half of the {halved_units(result)} predict the other half only faintly (r under {CLEAR_AGREEMENT}), "
-                "so a further dimension could hide in the noise, whatever the probabilities say."
-            )
-    return "This is the best guess, but it is not probable enough to be clear."
+        sentences.append("Not all of its neighbours were fitted, and a clear answer needs them.")
+    if "half_agreement" in result and result["half_agreement"].sel(dimensions=support.dimensions) < CLEAR_AGREEMENT:
+        sentences.append(
+            f"One half of the {halved_units(result)} predicts the other only faintly (r under {CLEAR_AGREEMENT}), "
+            "so a further dimension could hide in the noise, whatever the probabilities say."
+        )
+    return " ".join(sentences) or "This is the best guess, but it is not probable enough to be clear."
 
 
 def _why_weak(result: xr.Dataset) -> str:
