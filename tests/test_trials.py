@@ -67,6 +67,15 @@ def test_labels_may_be_numbers(tmp_path, order):
         np.testing.assert_allclose(mdsflow.read(data, columns=f"{len(order) - 2}.."), MEANS[0])
 
 
+@pytest.mark.parametrize("kind", [None, "pairs"])
+@pytest.mark.parametrize(("title", "further"), [("", {"n": 7}), ("Pairs of drinks\n", {})])
+def test_row_numbers_are_not_taken_for_labels(tmp_path, title, further, kind):
+    first, second = np.triu_indices(5, 1)
+    frame = pd.DataFrame({"from": first + 100, "to": second + 100, "weight": RATINGS[0, 0], **further})
+    (tmp_path / "pairs.csv").write_text(title + frame.to_csv())
+    np.testing.assert_allclose(mdsflow.read(tmp_path / "pairs.csv", kind=kind), squareform(RATINGS[0, 0]))
+
+
 def test_symmetrize_merges_the_means_of_the_two_orders():
     expected = np.maximum(RATINGS[0, :2].mean(axis=0), RATINGS[0, 2])
     np.testing.assert_allclose(read(trials(swap=True), symmetrize="max"), squareform(expected))

@@ -68,7 +68,7 @@ def find_pair_columns(
         first, second, value = named
         return _described(first, second, value, header_line, names)
 
-    start = _first_label_column(grid)
+    start = _first_label_column(grid, names if header_line else grid.head[0][1], settings)
     labels = (start, start + 1) if _opens_with_pairs(grid, start, has_header=bool(header_line)) else None
     has_further_columns = len(names) - start > 3
     if header_line and has_further_columns and not _may_be_long_list(grid, start, header_line, names):
@@ -260,13 +260,13 @@ def is_pair(cells: Sequence[str], grid: Grid) -> bool:
     return len(cells) == 3 and bool(cells[1]) and not is_word(cells[2], grid.decimal)
 
 
-def _first_label_column(grid: Grid) -> int:
+def _first_label_column(grid: Grid, header: Sequence[str], settings: Input) -> int:
     """Return 1 if the first column only counts the lines, as R and pandas write by default, and otherwise 0."""
-    _, header = grid.head[0]
     _, last = grid.head[-1]
     if len(grid.head) <= 2 or len(last) < 4 or not last[0].isdigit():
         return 0
     count_has_no_heading = not header[0] or len(header) == len(last) - 1
     value_has_heading = is_word(header[-1], None)
     is_too_long = len(last) == 4 and len(grid.head) - 1 > _MOST_ROWS_OF_NARROW_MATRIX
-    return 1 if count_has_no_heading and value_has_heading and (is_word(last[2], None) or is_too_long) else 0
+    is_no_matrix = settings.kind == "pairs" or is_word(last[2], None) or is_too_long
+    return 1 if count_has_no_heading and value_has_heading and is_no_matrix else 0
