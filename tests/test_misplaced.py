@@ -65,3 +65,10 @@ def test_values_that_cannot_be_squared_are_refused(unit, message):
 def test_a_single_value_may_be_next_to_0():
     delta = np.r_[1e-300, pdist(TABLE)[1:]]
     np.testing.assert_array_equal(mdsflow.read(delta), squareform(delta))
+
+
+@pytest.mark.parametrize("unit", [1e-130, 1e130])
+def test_correlations_with_gaps_do_not_depend_on_the_unit(unit):
+    table = np.hstack([np.where(np.eye(6, 4), np.nan, TABLE), TABLE**2])
+    expected = 1 - pd.DataFrame(table.T).corr()
+    np.testing.assert_allclose(mdsflow.read(unit * table, distance="correlation"), expected, atol=1e-12)

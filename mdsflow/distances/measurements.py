@@ -36,7 +36,7 @@ def correlation(pairs: RowPairs, _: Learnt) -> Array:
         shared = ~np.isnan(partners) & ~np.isnan(row)
         x = _centred(np.broadcast_to(row, partners.shape), shared)
         y = _centred(partners, shared)
-        return np.clip(1 - np.vecdot(x, y) / np.sqrt(np.vecdot(x, x) * np.vecdot(y, y)), 0, 2)
+        return np.clip(1 - np.vecdot(x, y) / np.sqrt(np.vecdot(x, x)) / np.sqrt(np.vecdot(y, y)), 0, 2)
 
     return pairs.row_by_row(one_minus_r)
 

@@ -57,7 +57,7 @@ DESIGN = re.compile(
 )
 MEASUREMENTS = re.compile(
     r"(lat|lon|long|lng|alt|elev|temp|ph|ec|bmi|sla|ldmc|utm [xyen])( (dd|deg|m|c|water|soil))?"
-    r"|(soil|water|air) (ph|temp)"
+    r"|(soil|water|air) (ph|temp)|reads|library size|trap (days|nights)"
     r"|number( .*)?|abundance|(.* )?(elevation|altitude|latitude|longitude|easting|northing|temperature|salinity"
     r"|depth|moisture|conductivity|precipitation|rainfall|humidity|turbidity|oxygen|nitrogen|phosphorus|slope|aspect"
     r"|area|distance|mass|weight|length|height|width|diameter|dbh|age|volume|canopy|effort|duration|richness|shannon"
@@ -68,7 +68,7 @@ MEASUREMENTS = re.compile(
 PROPERTIES = re.compile(
     r"(.* )?(confidence|identity|similarity|e ?value|bit ?score|length|prevalence|totals?|sum|mean|average)( reads)?"
     r"|total .*|size|score|abundance|frequency|start|end|(row )?(m ?z|rt|ri|retention (time|index))( min)?|mass|mw"
-    r"|(.* )?id|no|nr|index"
+    r"|(.* )?id|no|nr|index|pident|occurrences?"
 )
 
 _NAME_OF_VARIANT = re.compile(
@@ -85,7 +85,9 @@ _NAME_OF_TAXON = re.compile(
 _NAME_OF_SAMPLE = re.compile(rf"{_OBJECT}[ _.-]?(\w*\d+\w*|[a-z])|[sed]rr\d+", re.IGNORECASE)
 _NUMBERED_NAME = re.compile(r".*(\d.*|[a-z _.-][A-Z])")
 
-_SIDES = re.compile(r"(.*?) ?(1|2|a|b|i|j|left|right|from|to|source|target)")  # the end of a heading such as "stimulus 1"
+_SIDES = re.compile(
+    r"(.*?) ?(1|2|a|b|i|j|left|right|from|to|source|target)"
+)  # a heading such as "stimulus 1"
 _TWO_SIDES = ({"1", "2"}, {"a", "b"}, {"i", "j"}, {"left", "right"}, {"from", "to"}, {"source", "target"})
 _MOST_COLUMNS_OF_LIST = 100
 

@@ -17,9 +17,10 @@ from mdsflow.inputs.blanks import resolve_blanks
 from mdsflow.inputs.cells import MISSING
 from mdsflow.inputs.guesses import GUESS_TABLE, TABLE_HINT, Guess, SettingNeededError
 from mdsflow.inputs.labels import positions_kept, require_labels
-from mdsflow.inputs.presets import clades_of_one_rank
+from mdsflow.inputs.presets import clades_of_one_rank, unstratified
 from mdsflow.inputs.shapes import Square, Table
 from mdsflow.inputs.symmetry import merge_triangles
+from mdsflow.inputs.totals import require_no_margins
 
 _DIAGONAL_TOLERANCE = 1e-6  # of the largest value; leaves room for single precision
 
@@ -66,6 +67,7 @@ def condense_square(square: Square, settings: Input) -> tuple[Parsed, list[str]]
         values = values[np.ix_(kept, kept)]
         labels = tuple(labels[position] for position in kept)
     require_objects(len(labels))
+    require_no_margins(values, labels)
 
     diagonal = np.array(values.diagonal(), float)
     are_similarities = settings.kind == "similarities"
@@ -108,7 +110,10 @@ def parse_table(table: Table, settings: Input) -> ParsedTable:
     if settings.exclude:
         table = table.with_rows(positions_kept(table.rows, settings.exclude))
     notes = list(table.notes)
-    if clades := clades_of_one_rank(table.columns):
+    if functions := unstratified(table.columns):
+        notes.append(f"without {counted(len(table.columns) - len(functions), 'share')} of single taxa")
+        table = table.transposed().with_rows(functions).transposed()
+    elif clades := clades_of_one_rank(table.columns):
         notes.append(f"without {counted(len(table.columns) - len(clades), 'clade')} of other ranks")
         table = table.transposed().with_rows(clades).transposed()
     if not table.columns:

@@ -46,6 +46,14 @@ def rows_of_first_cutoff(header: Sequence[str], body: list[Row]) -> list[Row]:
     return [row for row in body if row.first_cell == body[0].first_cell]
 
 
+def unstratified(names: Sequence[str]) -> list[int] | None:
+    """Return the functions of the whole community, if each taxon's share is listed beside them, as HUMAnN does."""
+    functions = {name.partition("|")[0] for name in names if "|g__" in name}
+    if not functions or any("__" in name for name in functions) or not functions.issubset(names):
+        return None
+    return [position for position, name in enumerate(names) if "|" not in name]
+
+
 def clades_of_one_rank(names: Sequence[str]) -> list[int] | None:
     """Return the species among clades of all ranks, as MetaPhlAn lists them, or else the lowest rank.
 

@@ -57,7 +57,7 @@ class RawTable:
         words = self.words.get(column, {})
         if len(words) == self.height:
             return list(words.values())
-        return [words.get(row) or _spelled(value) for row, value in enumerate(self.values[:, column].tolist())]
+        return [words.get(row) or spelled(value) for row, value in enumerate(self.values[:, column].tolist())]
 
     def texts(self, columns: Iterable[int]) -> dict[int, list[str]]:
         """Return some columns' cells as typed."""
@@ -124,5 +124,6 @@ def stand_for_amounts(words: Iterable[str]) -> bool:
     return 2 * sum(are_amounts) > len(are_amounts)
 
 
-def _spelled(value: float) -> str:
+def spelled(value: float) -> str:
+    """Return a number as text, which is empty if it is missing."""
     return f"{value:.15g}" if value == value else ""  # NaN differs from itself

@@ -24,6 +24,7 @@ from mdsflow.inputs.orientation import KnownLabels, find_orientation
 from mdsflow.inputs.presets import Preset, preset_of
 from mdsflow.inputs.raw_table import RawTable, stand_for_amounts
 from mdsflow.inputs.shapes import Table
+from mdsflow.inputs.site_rows import with_site_rows_aside
 from mdsflow.inputs.totals import summary_rows, total_columns, totals_beside
 
 _SUSPECTS_TO_NAME = 4
@@ -74,7 +75,7 @@ def read_table(raw: RawTable, settings: Input, known: KnownLabels) -> Table:
 
     values, levels = _values_of(raw, roles.data, categories)
     described = {name: [cells[column] for column in roles.data] for name, cells in raw.descriptions.items()}
-    return Table(
+    table = Table(
         values=values,
         rows=row_labels,
         columns=tuple(names) if raw.has_header else numbered(len(names)),
@@ -85,6 +86,9 @@ def read_table(raw: RawTable, settings: Input, known: KnownLabels) -> Table:
         notes=_notes_on_dropped(raw, roles, preset, list(summaries.values()), described),
         gaps_are_blank=_gaps_are_blank(raw, roles.data, values, settings),
     )
+    if objects == "columns" and takes_abundances(settings):
+        return with_site_rows_aside(table, known.variables)
+    return table
 
 
 def _notes_on_dropped(

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from mdsflow.core.errors import InputError, quoted
 from mdsflow.core.types import Array
+from mdsflow.core.wording import how_to_exclude
 from mdsflow.inputs import headings
 from mdsflow.inputs.raw_table import RawTable
 
@@ -18,7 +20,7 @@ _NAMES_A_RICHNESS = re.compile(r"(.* )?richness|(no|number) (of )?(species|taxa)
 
 
 def summary_rows(raw: RawTable) -> dict[int, str]:
-    """Return the rows at the bottom or the top that are totals or means of the others, each with its name."""
+    """Return the rows at the bottom or the top that are totals or means of the others, and any subtotals, by name."""
     columns = [column for column in raw.number_columns if column]
     if not columns or raw.height < _FEWEST_PARTS:
         return {}
@@ -35,11 +37,37 @@ def summary_rows(raw: RawTable) -> dict[int, str]:
     while stop > max(2, raw.height - _MOST_SUMMARY_ROWS) and is_named(stop - 1):
         stop -= 1
     start = 1 if headings.says(name_of(0), _NAMES_A_TOTAL) else 0
-    found = {}
+    found = _subtotals(raw, first_cells, columns, start)
     for row in [*range(start), *range(stop, raw.height)]:
         if _summarizes(name_of(row), raw.values[row, columns], raw.values[start:stop, columns]):
             found[row] = name_of(row) or raw.place(row)
     return found
+
+
+def _subtotals(raw: RawTable, names: Sequence[str], columns: list[int], start: int) -> dict[int, str]:
+    """Return the rows such as "Wet Total", which a spreadsheet puts under each group, that are the group's sum."""
+    found = {}
+    for row in [row for row, name in enumerate(names) if name.endswith(("total", "Total", "TOTAL"))]:
+        group = raw.values[start:row, columns]
+        if group.size and _summarizes("", raw.values[row, columns], group):
+            found[row] = names[row]
+        start = row + 1
+    return found
+
+
+def require_no_margins(values: Array, labels: Sequence[str]) -> None:
+    """Refuse a matrix whose last row or column is named as the total or the mean of the others, and is that."""
+    name = labels[-1]
+    if not headings.says(name, headings.TOTALS, _NAMES_A_MEAN):
+        return
+    for matrix in values, values.T:
+        stated = matrix[-1, :-1]
+        sums = np.nansum(matrix[:-1, :-1], axis=0)
+        for count in 1, len(sums), len(sums) - 1:  # a mean may leave out the diagonal
+            if _is_close(stated, sums / count, _ROUNDING).all():
+                raise InputError(
+                    f"{quoted([name])} sums up the other objects, and would be mapped as one. {how_to_exclude([name])}."
+                )
 
 
 def total_columns(raw: RawTable, data: Sequence[int], *, even_unnamed: bool) -> list[int]:
