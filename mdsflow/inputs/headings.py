@@ -85,9 +85,7 @@ _NAME_OF_TAXON = re.compile(
 _NAME_OF_SAMPLE = re.compile(rf"{_OBJECT}[ _.-]?(\w*\d+\w*|[a-z])|[sed]rr\d+", re.IGNORECASE)
 _NUMBERED_NAME = re.compile(r".*(\d.*|[a-z _.-][A-Z])")
 
-_SIDES = re.compile(
-    r"(.*?) ?(1|2|a|b|i|j|left|right|from|to|source|target)"
-)  # a heading such as "stimulus 1"
+_SIDES = re.compile(r"(.*?) ?(1|2|a|b|i|j|left|right|from|to|source|target)")  # a heading such as "stimulus 1"
 _TWO_SIDES = ({"1", "2"}, {"a", "b"}, {"i", "j"}, {"left", "right"}, {"from", "to"}, {"source", "target"})
 _MOST_COLUMNS_OF_LIST = 100
 

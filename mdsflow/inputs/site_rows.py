@@ -37,4 +37,4 @@ def with_site_rows_aside(table: Table, known_variables: Collection[str]) -> Tabl
 
 def _is_sparse(table: Table, rows: list[int]) -> bool:
     values = table.values[rows]
-    return np.count_nonzero(np.isnan(values) | (values == 0)) >= _LEAST_SHARE_OF_ZEROS * values.size
+    return bool(np.mean(np.isnan(values) | (values == 0)) >= _LEAST_SHARE_OF_ZEROS)
