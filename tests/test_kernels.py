@@ -9,14 +9,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.distance import pdist, squareform
 
+from mdsflow.core.compiling.jit import OPTIONS
+from mdsflow.core.compiling.pointers import as_pointers
 from mdsflow.core.condensed import condensed_index, object_count
 from mdsflow.core.types import Dissimilarities, Method
 from mdsflow.solver import starts
 from mdsflow.solver.axes import fix_signs, turn_to_principal_axes
 from mdsflow.solver.classical import classical_scaling
-from mdsflow.solver.jit import OPTIONS
 from mdsflow.solver.pairs import rank_pairs
-from mdsflow.solver.pointers import as_pointers
 from mdsflow.solver.problem import evaluate, fit, prepare
 from mdsflow.solver.relocation import relocate
 from mdsflow.solver.residuals import residuals_of

@@ -6,18 +6,15 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from mdsflow.core.blas import one_blas_thread
-from mdsflow.core.condensed import condensed_index, pair_count
 from mdsflow.core.types import Array
 
 # What a distance has learnt from the table that is mapped, by name: the ranges of its variables, say.
 Learnt: TypeAlias = dict[str, Array]
 
-_SPARSE_SHARE = 0.12  # below this share of filled cells, visiting only those beats a pass over all pairs
 _SMALL_WORK = 20_000_000  # objects² times variables that NumPy sums in less time than SciPy takes to import
 # Up to these, gathering all pairs at once is quicker than a loop over the rows.
 _FEW_ROWS = 100
 _CACHED_WORK = 30_000  # rows times cells
-_BATCH_PAIRS = 500_000  # pairs of filled cells handled at once, which keeps their indices to some 20 MB
 _ROWS_PER_PRODUCT = 128  # enough for BLAS to run at full speed, and little is computed below the diagonal
 _MANY_PAIRS = 100_000  # from here a block's Euclidean distances come from one matrix product, ten times faster
 CANCELLING = 1e-5  # a d² under this share of the rows' squared lengths would keep fewer than ten digits
@@ -80,16 +77,16 @@ class RowPairs(NamedTuple):
         return values[i] + values[j]
 
     def city_block(self) -> Array:
-        """Return Σ |x - y| of rows with no negative value."""
+        """Return Σ |x - y|."""
         work = len(self.first) * (self.first if self.second is None else self.second).size
         if self.second is None and work < _CACHED_WORK:
             i, j = _both_rows(len(self.first))
             return np.abs(self.first[j] - self.first[i]).sum(axis=1)
         if work < _SMALL_WORK:
             return self.row_by_row(lambda row, partners: np.abs(partners - row).sum(axis=1))
-        if self.second is None:
-            return _sparse_city_block(self.first)
-        return self.metric("cityblock")
+        from mdsflow.distances.city_block import city_block
+
+        return city_block(*self)
 
 
 def totals(rows: Array) -> Array:
@@ -115,39 +112,3 @@ def _euclidean_by_products(first: Array, second: Array) -> Array:
         close = squares[row] <= CANCELLING * x_squares[row]
         squares[row, close] = np.square(second[close] - first[row]).sum(axis=1)
     return np.sqrt(squares, out=squares)
-
-
-def _sparse_city_block(table: Array) -> Array:
-    """Return Σ |x - y| for all pairs. Over the rare variables it is Σ x + Σ y - 2 Σ min(x, y)."""
-    n = len(table)
-    filled = np.count_nonzero(table, axis=0)
-    rare = filled < _SPARSE_SHARE * n
-    over_common = np.zeros(pair_count(n)) if rare.all() else RowPairs(table[:, ~rare]).metric("cityblock")
-
-    # Totals and minima are summed in one order, so that equal rows come out exactly 0 apart.
-    rows, columns = np.nonzero((table != 0) & rare)
-    order = np.lexsort((columns, filled[columns]))
-    rows, columns = rows[order], columns[order]
-    counts = table[rows, columns]
-    both = RowPairs(np.bincount(rows, counts, n)).row_by_row(np.add)
-    shared = _sum_of_minima(rows, counts, filled[columns], n)
-    return over_common + np.maximum(both - 2 * shared, 0)
-
-
-def _sum_of_minima(rows: Array, counts: Array, filled: Array, n: int) -> Array:
-    """Return Σ min(x, y) for all pairs, adding each variable only to the pairs that both have it.
-
-    The arguments list the filled cells variable by variable. `filled` is how many such cells a cell's
-    variable has, and ascends, so that variables with equally many are handled as one array.
-    """
-    shared = np.zeros(pair_count(n))
-    objects = np.arange(n)
-    row_offset = condensed_index(objects, objects + 1, n) - objects - 1
-    for size, start, cells in zip(*np.unique(filled, return_index=True, return_counts=True), strict=True):
-        i, j = np.triu_indices(size, 1)
-        variable_starts = np.arange(start, start + cells, size)
-        for batch in np.array_split(variable_starts, cells * size // _BATCH_PAIRS + 1):
-            first = (batch[:, None] + i).ravel()
-            second = (batch[:, None] + j).ravel()
-            np.add.at(shared, row_offset[rows[first]] + rows[second], np.minimum(counts[first], counts[second]))
-    return shared

@@ -1,7 +1,5 @@
 """Sums over the pairs of two sparse blocks of rows, which visit only the variables that both rows have."""
 
-from collections.abc import Callable
-from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -30,7 +28,9 @@ class SparsePairs(RowPairs):
         return _METRICS[name](self.first, self.second)
 
     def city_block(self) -> Array:
-        return self.metric("cityblock")
+        from mdsflow.distances.city_block import city_block
+
+        return city_block(*self)
 
 
 def between_dense_rows(distance: Distance, first: Array, second: Array, learnt: Learnt) -> Array:
@@ -59,36 +59,15 @@ def _products(first: "csr_array", second: "csr_array") -> Array:
 
 
 def _squared_euclidean(first: "csr_array", second: "csr_array") -> Array:
+    """Return |x|² + |y|² - 2 x·y. Pairs so close that these terms cancel are computed term by term."""
     apart = np.add.outer(totals(first**2), totals(second**2))
-    return _less_shared(apart, 2 * _products(first, second), first, second, lambda difference: difference**2)
-
-
-def _city_block(first: "csr_array", second: "csr_array") -> Array:
-    """Return Σ |x| + Σ |y|, less twice the lesser of the two wherever they have one sign."""
-    by_variable = second.T.tocsr()
-    filled = np.diff(by_variable.indptr)
-    shared = np.empty((first.shape[0], second.shape[0]))
-    for row, (start, stop) in enumerate(pairwise(first.indptr)):
-        variables = first.indices[start:stop]
-        counts = filled[variables]
-        cells = np.repeat(by_variable.indptr[variables] - counts.cumsum() + counts, counts) + np.arange(counts.sum())
-        x = np.repeat(first.data[start:stop], counts)
-        y = by_variable.data[cells]
-        shared[row] = np.bincount(by_variable.indices[cells], abs(x) + abs(y) - abs(x - y), second.shape[0])
-    return _less_shared(np.add.outer(totals(abs(first)), totals(abs(second))), shared, first, second, abs)
-
-
-def _less_shared(
-    apart: Array, shared: Array, first: "csr_array", second: "csr_array", term: "Callable[[csr_array], csr_array]"
-) -> Array:
-    """Return Σ term(x - y) as `apart - shared`. Pairs so close that those cancel are computed term by term."""
-    sums = apart - shared
-    i, j = np.nonzero(sums < CANCELLING * apart)
+    squares = apart - 2 * _products(first, second)
+    i, j = np.nonzero(squares < CANCELLING * apart)
     step = max(_CLOSE_CELLS // (np.diff(first.indptr).max() + 1), 1)
     for start in range(0, i.size, step):
         rows, columns = i[start : start + step], j[start : start + step]
-        sums[rows, columns] = totals(term(first[rows] - second[columns]))
-    return sums
+        squares[rows, columns] = totals((first[rows] - second[columns]) ** 2)
+    return squares
 
 
 def _euclidean(first: "csr_array", second: "csr_array") -> Array:
@@ -114,7 +93,6 @@ def _dice(first: "csr_array", second: "csr_array") -> Array:
 
 
 _METRICS = {  # by SciPy's names
-    "cityblock": _city_block,
     "correlation": _correlation,
     "cosine": _cosine,
     "dice": _dice,

@@ -2,8 +2,8 @@
 
 import math
 
-from mdsflow.solver.jit import kernel
-from mdsflow.solver.simd import WIDTH, load, store
+from mdsflow.core.compiling.jit import kernel
+from mdsflow.core.compiling.simd import WIDTH, load, store
 from mdsflow.solver.state import Workspace
 from mdsflow.solver.vectors import dot
 

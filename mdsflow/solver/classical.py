@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
+from mdsflow.core.compiling.jit import entry, frozen
+from mdsflow.core.compiling.pointers import as_pointers, is_set
+from mdsflow.core.compiling.simd import WIDTH, aligned_zeros, broadcast, load, store
 from mdsflow.core.types import Array, Dissimilarities
-from mdsflow.solver.jit import entry, frozen
-from mdsflow.solver.pointers import as_pointers, is_set
-from mdsflow.solver.simd import WIDTH, aligned_zeros, broadcast, load, store
 
 _KRYLOV_BLOCKS = 7  # each costs one pass over the pairs
 _OVERSAMPLING = 2  # a block has at least this many vectors more than the axes wanted

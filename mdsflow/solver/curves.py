@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdsflow.core.compiling.jit import kernel
+from mdsflow.core.compiling.simd import WIDTH, broadcast, first_lanes, load, store_where, sum_lanes, where
 from mdsflow.core.condensed import chunks
 from mdsflow.core.types import Array, Model
-from mdsflow.solver.jit import kernel
 from mdsflow.solver.pairs import Ranking
-from mdsflow.solver.simd import WIDTH, broadcast, first_lanes, load, store_where, sum_lanes, where
 from mdsflow.solver.ties import tied_to_previous
 
 _POWERS = 3  # a segment's terms are 1, v and v²

@@ -4,11 +4,11 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
+from mdsflow.core.compiling.jit import inlined, kernel
+from mdsflow.core.compiling.pointers import is_set
+from mdsflow.core.compiling.simd import WIDTH, broadcast, load, store, sum_lanes
 from mdsflow.core.types import STATUSES
-from mdsflow.solver.jit import inlined, kernel
 from mdsflow.solver.objective import exact_stress
-from mdsflow.solver.pointers import is_set
-from mdsflow.solver.simd import WIDTH, broadcast, load, store, sum_lanes
 from mdsflow.solver.state import HISTORY, HISTORY_SLOTS, PairData, Workspace
 from mdsflow.solver.surrogate import surrogate_stress
 from mdsflow.solver.vectors import add_scaled, copy_scaled, dot

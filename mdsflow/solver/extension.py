@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdsflow.core.compiling.jit import entry, kernel
+from mdsflow.core.compiling.pointers import as_pointers
 from mdsflow.core.types import Array
 from mdsflow.solver.fitted_curve import Curve
-from mdsflow.solver.jit import entry, kernel
 from mdsflow.solver.point import Anchors, anchors_at, descend_point
-from mdsflow.solver.pointers import as_pointers
 
 _CELLS = 4096
 _FIELDS = 4  # of a cell

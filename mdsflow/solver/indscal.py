@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdsflow.core.compiling.pointers import RECORD_BYTES
+from mdsflow.core.compiling.simd import WIDTH, aligned_zeros
 from mdsflow.core.condensed import mean_of_raters
 from mdsflow.core.types import Array, Dissimilarities, Fits, Method
 from mdsflow.solver.indscal_kernels import Raters, descend_with_weights, enter_rater
-from mdsflow.solver.pointers import RECORD_BYTES
 from mdsflow.solver.problem import Problem, fit, prepare, prepare_exact
-from mdsflow.solver.simd import WIDTH, aligned_zeros
 from mdsflow.solver.state import workspace_for
 from mdsflow.solver.stopping import NEVER, raise_if_stopped
 

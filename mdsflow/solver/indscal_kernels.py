@@ -6,14 +6,14 @@ The objective is the mean of the raters' S². Each of these is the exact objecti
 
 from typing import NamedTuple
 
+from mdsflow.core.compiling.jit import entry, inlined
+from mdsflow.core.compiling.pointers import as_pointers, load_record, store_record
+from mdsflow.core.compiling.simd import WIDTH, broadcast, load, store
 from mdsflow.core.types import Array
 from mdsflow.solver.axes import centre, fix_signs
 from mdsflow.solver.descent import descent_on
-from mdsflow.solver.jit import entry, inlined
 from mdsflow.solver.objective import exact_stress
-from mdsflow.solver.pointers import as_pointers, load_record, store_record
 from mdsflow.solver.search import reset_fit
-from mdsflow.solver.simd import WIDTH, broadcast, load, store
 from mdsflow.solver.state import PairData, Workspace
 from mdsflow.solver.vectors import dot
 

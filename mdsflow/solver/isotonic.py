@@ -10,10 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdsflow.core.types import Array
-from mdsflow.solver.jit import kernel
-from mdsflow.solver.pava import Blocks, empty_blocks, push_block, push_pairs
-from mdsflow.solver.simd import (
+from mdsflow.core.compiling.jit import kernel
+from mdsflow.core.compiling.simd import (
     WIDTH,
     broadcast,
     first_lanes,
@@ -25,6 +23,8 @@ from mdsflow.solver.simd import (
     sum_lanes,
     where,
 )
+from mdsflow.core.types import Array
+from mdsflow.solver.pava import Blocks, empty_blocks, push_block, push_pairs
 
 _LARGE_TIE = 48  # pairs; a smaller tie is sorted by insertion
 _MAX_WARM_START = 1 << 20  # blocks remembered for the next regression

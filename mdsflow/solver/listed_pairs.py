@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdsflow.core.compiling.simd import WIDTH
 from mdsflow.core.types import Array, Method
 from mdsflow.solver.packed_pair import object_type, unpacked
 from mdsflow.solver.pairs import Ranking
-from mdsflow.solver.simd import WIDTH
 from mdsflow.solver.starts import stress_in
 from mdsflow.solver.state import PairData, pair_data_of, workspace_for
 from mdsflow.solver.stopping import NEVER

@@ -1,12 +1,12 @@
 """Stress² and its gradient, exactly: distances, regression and gradient in float64."""
 
+from mdsflow.core.compiling.jit import inlined, kernel
+from mdsflow.core.compiling.simd import TILE, WIDTH, broadcast, four_sums, load, prefetch_tile, sqrt, store, sum_lanes
+from mdsflow.core.compiling.simd_type import Vector
 from mdsflow.core.types import Array
 from mdsflow.solver.curves import regress_on_curves
 from mdsflow.solver.isotonic import regress_on_order
-from mdsflow.solver.jit import inlined, kernel
 from mdsflow.solver.packed_pair import first_object, second_object
-from mdsflow.solver.simd import TILE, WIDTH, broadcast, four_sums, load, prefetch_tile, sqrt, store, sum_lanes
-from mdsflow.solver.simd_type import Vector
 from mdsflow.solver.state import AXIS_GROUP, PairData, Workspace
 
 TINY_SQUARE = 1e-200  # added to every d², so that points which coincide divide by no zero

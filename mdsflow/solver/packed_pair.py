@@ -6,8 +6,8 @@ from numba import types
 from numba.core.base import BaseContext
 from numba.core.typing import Context
 
+from mdsflow.core.compiling.jit import Lowering, intrinsic
 from mdsflow.core.types import Array
-from mdsflow.solver.jit import Lowering, intrinsic
 
 
 def object_type(n: int) -> type[np.unsignedinteger]:

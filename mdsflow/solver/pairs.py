@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdsflow.core.compiling.jit import entry, frozen
+from mdsflow.core.compiling.simd import WIDTH
 from mdsflow.core.condensed import condensed_index
 from mdsflow.core.types import Array, Dissimilarities
-from mdsflow.solver.jit import entry, frozen
-from mdsflow.solver.simd import WIDTH
 from mdsflow.solver.stopping import NEVER, raise_if_stopped
 from mdsflow.solver.ties import tie_runs
 

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdsflow.core.types import Array
-from mdsflow.solver.jit import kernel
-from mdsflow.solver.simd import (
+from mdsflow.core.compiling.jit import kernel
+from mdsflow.core.compiling.simd import (
     WIDTH,
     bitmask,
     broadcast,
@@ -18,6 +17,7 @@ from mdsflow.solver.simd import (
     sum_lanes,
     where,
 )
+from mdsflow.core.types import Array
 
 _MANY_CANDIDATES = 16  # with more, pruning them is quicker than pushing them
 

@@ -12,10 +12,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdsflow.core.compiling.jit import entry, kernel
+from mdsflow.core.compiling.pointers import as_pointers
+from mdsflow.core.compiling.simd import (
+    TILE,
+    aligned_zeros,
+    broadcast,
+    inverse_sqrt,
+    load,
+    maximum,
+    minimum,
+    store,
+    sum_lanes,
+)
 from mdsflow.core.types import Array
-from mdsflow.solver.jit import entry, kernel
-from mdsflow.solver.pointers import as_pointers
-from mdsflow.solver.simd import TILE, aligned_zeros, broadcast, inverse_sqrt, load, maximum, minimum, store, sum_lanes
 
 SQUARE_FLOOR = 1e-18  # keeps d*/d finite where two points coincide
 _MOMENTUM = 0.8

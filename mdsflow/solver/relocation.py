@@ -8,10 +8,9 @@ SIMD lane: the present position, its mirror image, and three random positions wi
 
 import numpy as np
 
-from mdsflow.core.types import Array
-from mdsflow.solver.jit import kernel
-from mdsflow.solver.pointers import is_set
-from mdsflow.solver.simd import (
+from mdsflow.core.compiling.jit import kernel
+from mdsflow.core.compiling.pointers import is_set
+from mdsflow.core.compiling.simd import (
     TILE,
     WIDTH,
     as_column,
@@ -26,6 +25,7 @@ from mdsflow.solver.simd import (
     store,
     where,
 )
+from mdsflow.core.types import Array
 from mdsflow.solver.splitmix import uniform
 from mdsflow.solver.state import PairData, Workspace
 from mdsflow.solver.surrogate import TILES_AHEAD, TINY_SQUARE_32, disparity_at

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdsflow.core.compiling.jit import entry
 from mdsflow.core.condensed import condensed_index
 from mdsflow.core.types import Array
-from mdsflow.solver.jit import entry
 from mdsflow.solver.objective import TINY_SQUARE
 from mdsflow.solver.pairs import INDEX_BITS, INDEX_MASK
 from mdsflow.solver.problem import Problem, evaluate

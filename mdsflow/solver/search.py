@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdsflow.core.compiling.jit import entry, inlined, kernel
+from mdsflow.core.compiling.pointers import as_pointers, is_set
+from mdsflow.core.compiling.simd import WIDTH, broadcast, load, store
 from mdsflow.core.types import Array, Fits
 from mdsflow.solver.axes import fix_signs, turn_to_principal_axes
 from mdsflow.solver.descent import CONVERGED, EXACT_FIT, ZERO_STRESS, Descent, descend
 from mdsflow.solver.isotonic import reset_isotonic
-from mdsflow.solver.jit import entry, inlined, kernel
-from mdsflow.solver.pointers import as_pointers, is_set
 from mdsflow.solver.relocation import relocate
-from mdsflow.solver.simd import WIDTH, broadcast, load, store
 from mdsflow.solver.splitmix import next_bits, uniform
 from mdsflow.solver.state import PairData, Workspace
 from mdsflow.solver.surrogate import surrogate_pass

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from mdsflow.core.compiling.jit import kernel
 from mdsflow.core.types import Array
-from mdsflow.solver.jit import kernel
 
 
 @kernel

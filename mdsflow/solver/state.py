@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdsflow.core.compiling.simd import TILE, WIDTH, aligned_zeros
 from mdsflow.core.types import Array, Method
 from mdsflow.solver.curves import MAX_TERMS, NO_CURVES, Curves, curves_of
 from mdsflow.solver.isotonic import IsotonicState, TieGroups, group_ties, isotonic_state_for
 from mdsflow.solver.packed_pair import packed
 from mdsflow.solver.pairs import Ranking
-from mdsflow.solver.simd import TILE, WIDTH, aligned_zeros
 from mdsflow.solver.tile_sample import TileSample, all_tiles
 from mdsflow.solver.tiles import Tiles, no_tiles, tiles_of
 

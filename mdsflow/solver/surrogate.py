@@ -6,9 +6,8 @@ unknowns beside the coordinates. One float32 pass over the tiles gives the value
 
 import numpy as np
 
-from mdsflow.core.types import Array
-from mdsflow.solver.jit import inlined, kernel
-from mdsflow.solver.simd import (
+from mdsflow.core.compiling.jit import inlined, kernel
+from mdsflow.core.compiling.simd import (
     TILE,
     WIDTH,
     as_column,
@@ -25,7 +24,8 @@ from mdsflow.solver.simd import (
     sum_lanes,
     where,
 )
-from mdsflow.solver.simd_type import Vector
+from mdsflow.core.compiling.simd_type import Vector
+from mdsflow.core.types import Array
 from mdsflow.solver.state import PairData, Workspace
 from mdsflow.solver.tile_sample import sampled_column
 from mdsflow.solver.tiles import ABSENT, TERMS, tile_index

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdsflow.core.compiling.jit import kernel
 from mdsflow.core.types import Array
-from mdsflow.solver.jit import kernel
 from mdsflow.solver.splitmix import next_bits
 
 

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdsflow.core.compiling.jit import entry, kernel
+from mdsflow.core.compiling.simd import TILE, WIDTH, aligned_zeros
 from mdsflow.core.types import Array, Model
-from mdsflow.solver.jit import entry, kernel
 from mdsflow.solver.pairs import Ranking
-from mdsflow.solver.simd import TILE, WIDTH, aligned_zeros
 
 ABSENT = 2.0  # the score of a missing pair, of the padding, and above the last tie, which has no upper bound
 TERMS = 6  # of the polynomial

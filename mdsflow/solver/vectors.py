@@ -1,8 +1,8 @@
 """Level-1 BLAS on slices of float64 arrays. Each `size` is a multiple of WIDTH."""
 
+from mdsflow.core.compiling.jit import kernel
+from mdsflow.core.compiling.simd import WIDTH, broadcast, load, store, sum_lanes
 from mdsflow.core.types import Array
-from mdsflow.solver.jit import kernel
-from mdsflow.solver.simd import WIDTH, broadcast, load, store, sum_lanes
 
 
 @kernel

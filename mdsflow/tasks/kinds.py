@@ -5,10 +5,12 @@ The solver is imported only where a task runs, so that planning needs no Numba.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from mdsflow import solver
 from mdsflow.core.blas import one_blas_thread
 from mdsflow.core.evidence import FOLD_OBJECTS, MATRIX_OBJECTS, SHUFFLE_OBJECTS, TEST_OBJECTS
 from mdsflow.core.types import Array
@@ -52,9 +54,9 @@ def run_task(job: Job, task: Task, stop: Array | None = None) -> Rows:
 
 def must_compile() -> bool:
     """Tell whether the kernels have yet to be compiled on this machine."""
-    from mdsflow.solver.jit import machine_code_folder
+    from mdsflow.core.compiling.jit import machine_code_folder
 
-    folder = machine_code_folder()
+    folder = machine_code_folder(Path(solver.__file__).parent)
     return folder is None or not any(folder.rglob("*fit_starts*.nbc"))
 
 

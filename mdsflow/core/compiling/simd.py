@@ -17,9 +17,8 @@ from numba.core import cgutils
 from numba.core.base import BaseContext
 from numba.core.typing import Context
 
-from mdsflow.core.types import Array
-from mdsflow.solver.jit import Lowering, intrinsic
-from mdsflow.solver.simd_type import (
+from mdsflow.core.compiling.jit import Lowering, intrinsic
+from mdsflow.core.compiling.simd_type import (
     LANE_INDEX,
     VectorType,
     emit_add,
@@ -29,8 +28,9 @@ from mdsflow.solver.simd_type import (
     emit_select_lanes,
     emit_shuffle,
 )
-from mdsflow.solver.simd_type import maximum as maximum
-from mdsflow.solver.simd_type import minimum as minimum
+from mdsflow.core.compiling.simd_type import maximum as maximum
+from mdsflow.core.compiling.simd_type import minimum as minimum
+from mdsflow.core.types import Array
 
 WIDTH = 8
 TILE = WIDTH * WIDTH
@@ -162,6 +162,12 @@ def where(_typing: Context, mask: VectorType, chosen: VectorType, other: types.T
 def sqrt(_typing: Context, vector: VectorType) -> Lowering:
     """Return the square root of each lane."""
     return Lowering(vector(vector), lambda _context, builder, lanes: emit_llvm_call(builder, "sqrt", lanes))
+
+
+@intrinsic
+def absolute(_typing: Context, vector: VectorType) -> Lowering:
+    """Return each lane without its sign."""
+    return Lowering(vector(vector), lambda _context, builder, lanes: emit_llvm_call(builder, "fabs", lanes))
 
 
 @intrinsic

@@ -45,7 +45,7 @@ def inlined(function: Function) -> Function:
 def entry(function: Function) -> Function:
     """Compile a function that Python calls, and keep its machine code between runs."""
     compiled = numba.jit(**OPTIONS)(function)
-    if folder := machine_code_folder():
+    if folder := machine_code_folder(Path(function.__code__.co_filename).parent):
         # Numba reads the setting here, once. Other code in the process keeps its own folder.
         previous = numba.config.CACHE_DIR
         numba.config.CACHE_DIR = str(folder)
@@ -86,14 +86,13 @@ def frozen(values: Array) -> Array:
 
 
 @cache
-def machine_code_folder() -> Path | None:
-    """Return a folder for these sources on this processor, or None if none can be written.
+def machine_code_folder(package: Path) -> Path | None:
+    """Return a folder for the kernels of one package on this processor, or None if none can be written.
 
     Numba's own key misses edits to a callee in another file and changes of compiler options.
     """
-    here = Path(__file__).parent
-    digest = hashlib.sha256(f"{here} {numba.__version__}".encode())
+    digest = hashlib.sha256(f"{package} {numba.__version__}".encode())
     digest.update(llvmlite.binding.get_host_cpu_features().flatten().encode())
-    for source in sorted(here.glob("*.py")):
+    for source in sorted([*package.glob("*.py"), *Path(__file__).parent.glob("*.py")]):
         digest.update(source.read_bytes())
     return cache_folder(f"kernels-{digest.hexdigest()[:16]}")

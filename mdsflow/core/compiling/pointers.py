@@ -9,7 +9,7 @@ from numba import types
 from numba.core.base import BaseContext
 from numba.core.typing import Context
 
-from mdsflow.solver.jit import Lowering, intrinsic
+from mdsflow.core.compiling.jit import Lowering, intrinsic
 
 RECORD_BYTES = 1024
 
