@@ -46,7 +46,7 @@ def stress(
     >>> round(mdsflow.stress([1, 1, 5], [[0], [-1], [1]], model="ratio"), 6)
     0.333333
     """
-    from mdsflow.solver.problem import evaluate, prepare
+    from mdsflow.solver.problem import evaluate, prepare_exact
 
     method = from_arguments(Sweep, {"model": model, "ties": ties}).method
     reading = Input(path=IN_MEMORY)
@@ -58,4 +58,4 @@ def stress(
         table = table_of(coordinates, pairs.labels)
         is_padding = np.isnan(table.values).all(axis=0)  # as in a stored embedding, past its dimensionality
         points = initial_for(table._replace(values=table.values[:, ~is_padding]), pairs.labels)
-    return evaluate(prepare(pairs, method), points)[0]
+    return evaluate(prepare_exact(pairs, method), points)[0]

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
@@ -10,10 +12,12 @@ from mdsflow.api.definition import RunDefinition
 from mdsflow.api.stored import stored_definition
 from mdsflow.config.location import Location
 from mdsflow.core.errors import MdsflowError
+from mdsflow.core.limits import memory_limit
 from mdsflow.core.types import Array
 from mdsflow.distances.list_source import ListSource
 from mdsflow.distances.stacks import StackSource
 from mdsflow.results.variables import delivered_stress, whole_map
+from mdsflow.runtime.threads import local_workers
 from mdsflow.store.backend import AccessError
 from mdsflow.store.checkpoints import Checkpoints
 from mdsflow.store.finding import find_run, store_at
@@ -112,13 +116,12 @@ def _of_whole_maps(source: ListSource, definition: RunDefinition, result: "xr.Da
 
 
 def _stresses(definition: RunDefinition, result: "xr.Dataset") -> list[list[float]]:
-    from mdsflow.solver.problem import evaluate, prepare_exact
+    from mdsflow.solver.problem import prepare_exact, stresses_of
 
     problem = prepare_exact(definition.fitted.source.all_pairs(), definition.sweep.method)
-    return [
-        [evaluate(problem, points)[0] for points in _of_all_starts(result, "embedding", t)]
-        for t in definition.sweep.dimensions
-    ]
+    maps = [_of_all_starts(result, "embedding", t) for t in definition.sweep.dimensions]
+    with ThreadPoolExecutor(min(local_workers(), definition.plan().memory.fits_within(memory_limit()))) as threads:
+        return list(threads.map(partial(stresses_of, problem), maps))
 
 
 def _indscal_stresses(definition: RunDefinition, result: "xr.Dataset") -> list[list[float]]:

@@ -95,6 +95,12 @@ def evaluate(problem: Problem, points: Array) -> tuple[float, Workspace]:
     return stress_in(work, problem.data, problem.method, points), work
 
 
+def stresses_of(problem: Problem, maps: Array) -> list[float]:
+    """Return the stress of each map in an array over (start, object, axis)."""
+    work = _workspace(problem, maps.shape[2], NEVER)
+    return [stress_in(work, problem.data, problem.method, points) for points in maps]
+
+
 def _workspace(problem: Problem, t: int, stop: Array) -> Workspace:
     try:
         d = problem.spare_arrays.pop()  # atomic, so no two threads get the same one
