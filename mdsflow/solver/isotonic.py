@@ -25,8 +25,8 @@ from mdsflow.core.compiling.simd import (
 )
 from mdsflow.core.types import Array
 from mdsflow.solver.pava import Blocks, empty_blocks, push_block, push_pairs
+from mdsflow.solver.small_ties import LARGE_TIE, TieCopy, sort_ties, tie_copy
 
-_LARGE_TIE = 48  # pairs; a smaller tie is sorted by insertion
 _MAX_WARM_START = 1 << 20  # blocks remembered for the next regression
 _MAX_RANGE = 1 << 18  # pairs pushed at a time, which bounds the memory that their candidates touch
 _MAX_NEWTON_STEPS = 200  # a safeguard: the thresholds converge in a few
@@ -56,11 +56,12 @@ class IsotonicState(NamedTuple):
     warm_start: Array  # where the last regression's blocks stopped
     first_block: Array  # for each clipped tie, the first of its three blocks
     limits: Array  # for each clipped tie: lower and upper threshold, least and greatest d
+    tie_copy: TieCopy
 
 
 def group_ties(ties: Array, pairs: int, *, primary: bool) -> TieGroups:
     """Split the ties into those that are sorted and the rest."""
-    is_small = (ties[:, 1] - ties[:, 0] < _LARGE_TIE) & primary
+    is_small = (ties[:, 1] - ties[:, 0] < LARGE_TIE) & primary
     large = np.concatenate([ties[~is_small], [[pairs, pairs]]], dtype=np.int32)
     large_count = len(large) - 1
     return TieGroups(primary, ties[is_small], int(is_small.sum()), large, large_count, large_count if primary else 0)
@@ -77,6 +78,7 @@ def isotonic_state_for(ties: TieGroups, pairs: int) -> IsotonicState:
         warm_start=np.zeros(min(pairs, _MAX_WARM_START) + 1, np.int32),
         first_block=np.zeros(clipped + 1, np.int32),
         limits=np.zeros(_FIELDS * clipped),
+        tie_copy=tie_copy(),
     )
 
 
@@ -94,19 +96,7 @@ def regress_on_order(
     ties: TieGroups, state: IsotonicState, d: Array, ratio: Array, w: Array, weighted: bool, objects: Array, pairs: int
 ) -> float:
     """Set each `ratio` to d*/d, and return Σ w (d - d*)². Small ties are reordered in place."""
-    # Insertion sort, since the last regression left each small tie nearly in order.
-    for tie in range(ties.small_count):
-        start = ties.small[2 * tie]
-        for at in range(start + 1, ties.small[2 * tie + 1]):
-            key, pair = d[at], objects[at]
-            weight = w[at] if weighted else 1.0
-            to = at
-            while to > start and d[to - 1] > key:
-                d[to], objects[to] = d[to - 1], objects[to - 1]
-                if weighted:
-                    w[to], w[to - 1] = w[to - 1], weight
-                to -= 1
-            d[to], objects[to] = key, pair
+    sort_ties(ties.small, ties.small_count, state.tie_copy, d, w, weighted, objects, state.warm_start[0] == pairs)
 
     # With no last regression to start from, a coarse one comes first, which splits no short range of pairs.
     blocks = state.blocks
