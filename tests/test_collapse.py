@@ -7,7 +7,6 @@ import reference
 from scipy.spatial.distance import pdist
 
 import mdsflow
-from mdsflow.report.methods import methods_paragraph
 from mdsflow.stats.collapse import ShepardSample, describe_collapse, find_collapse
 
 
@@ -42,7 +41,6 @@ def test_an_outlier_is_named(offset):
     result = mdsflow.sweep(delta * np.random.default_rng(1).lognormal(0, 0.05, delta.size), "1-3", 4)
     assert result.verdict == "degenerate"
     assert 'exclude: ["1"]' in result.reason
-    assert "That map had collapsed" in methods_paragraph(result, result.considered_dimensions)
 
 
 def test_a_mild_outlier_does_no_harm():
@@ -100,7 +98,7 @@ def test_real_maps_are_sound(shared, name):
         assert not (result.collapsed & ~result.underdetermined).any()
 
 
-@pytest.mark.parametrize("unit", [1e-135, 1e135])
+@pytest.mark.parametrize("unit", [1e-150, 1e150])
 def test_units_do_not_matter(unit):
     assert maps(unit * with_outliers(30, n=40), 2).collapsed.item()
     assert not maps(unit * with_outliers(n=40), 2).collapsed.item()

@@ -8,12 +8,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.spatial.distance import pdist, squareform
+from scipy.sparse import csr_array
+from scipy.spatial.distance import cdist, pdist, squareform
 
 import mdsflow
 from mdsflow.config.settings import Input
 from mdsflow.core.types import Parsed
 from mdsflow.distances.catalogue import DISTANCES
+from mdsflow.distances.city_block import city_block
 from mdsflow.distances.convert import source_of
 
 PRESENCE_DISTANCES = ("jaccard", "dice", "rogerstanimoto", "russellrao", "sokalsneath", "yule")
@@ -112,6 +114,18 @@ def test_a_sparse_table_gives_exact_zeros_and_ones():
     np.testing.assert_allclose(found, pdist(table, "braycurtis"), atol=1e-14)
     assert found[0] == 0
     assert found[1] == pytest.approx(1, abs=2e-15)
+
+
+@pytest.mark.parametrize(("rows", "partners", "filled"), [(1, 1, 1), (70, 33, 1), (64, 32, 0.3), (45, 97, 0.02)])
+def test_the_compiled_city_block_equals_scipy_s(rows, partners, filled):
+    rng = np.random.default_rng(0)
+    first, second = (rng.standard_normal((n, 21)) * (rng.random((n, 21)) < filled) for n in (rows, partners))
+    second[-1] = first[0]
+    for form in np.asfortranarray, csr_array:
+        np.testing.assert_allclose(city_block(form(first), None), pdist(first, "cityblock"), atol=1e-13)
+        found = city_block(form(first), form(second))
+        np.testing.assert_allclose(found, cdist(first, second, "cityblock"), atol=1e-13)
+        assert found[0, -1] == 0
 
 
 def test_gower_takes_categories_and_gaps(tmp_path):

@@ -91,6 +91,15 @@ def test_stress_equals_the_plain_formula(seed, n, t, levels, weighted, missing, 
         assert stress == pytest.approx(reference.stress(delta, place, *method, weights), abs=1e-9)
 
 
+@pytest.mark.parametrize("weighted", [False, True])
+def test_ties_are_sorted_where_many_distances_are_equal(weighted):
+    rng = np.random.default_rng(0)
+    delta, weights = awkward(rng, 40, 25, weighted, False)
+    points = rng.integers(4, size=(40, 2)).astype(float)
+    stress, _ = evaluate(prepare(source(delta, weights), Method("ordinal")), points)
+    assert stress == pytest.approx(reference.stress(delta, points, "ordinal", "primary", weights), abs=1e-12)
+
+
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize(("levels", "weighted"), [(0, False), (4, False), (30, True)])
 def test_gradient_equals_finite_differences(method, levels, weighted):

@@ -46,10 +46,10 @@ def test_each_rater_s_file_is_checked(tmp_path):
         mdsflow.read(tmp_path / "*.npy", combine="mean", columns="1..3")
 
 
-@pytest.mark.parametrize(("unit", "message"), [(1e300, r"limit is 1e\+140"), (1e-300, "at least 1e-140")])
-def test_values_that_cannot_be_squared_are_refused(unit, message):
+@pytest.mark.parametrize("unit", [1e300, 1e-300])
+def test_values_that_cannot_be_squared_are_refused(unit):
+    message = r"between 1e-140 and 1e\+140"
     for data, settings in [
-        (MATRIX, {}),
         (STACK, {}),
         (-TABLE, {"distance": "correlation"}),
         (sparse.csr_array(TABLE), {"distance": "cosine"}),
@@ -57,9 +57,17 @@ def test_values_that_cannot_be_squared_are_refused(unit, message):
         with pytest.raises(mdsflow.InputError, match=message):
             mdsflow.read(unit * data, **settings)
     with pytest.raises(mdsflow.InputError, match=message):
-        mdsflow.read(unit ** (1 / 3) * TABLE, distance="sqeuclidean")
-    with pytest.raises(mdsflow.InputError, match=message):
         mdsflow.permanova(unit * MATRIX, pd.DataFrame({"group": list("aaabbb")}), ["group"])
+
+
+@pytest.mark.parametrize("unit", [1e300, 1e-300])
+def test_a_matrix_is_mapped_and_placed_in_any_unit(unit):
+    matrix = squareform(pdist(np.random.default_rng(0).random((25, 2))))
+    result = mdsflow.sweep(unit * matrix[:24, :24], "1-3", 2, model="ratio")
+    assert result.recommended_dimensions == 2
+    placed = mdsflow.place(result, unit * matrix[24:, :24]).to_numpy()[:, :2]
+    points = np.r_[mdsflow.best(result), placed] / unit
+    np.testing.assert_allclose(squareform(pdist(points)), matrix, atol=1e-4)
 
 
 def test_a_single_value_may_be_next_to_0():

@@ -382,7 +382,7 @@ def test_settings_that_would_do_nothing_and_values_too_large_to_add(tmp_path):
     for data, settings, message in [
         (tmp_path / "matrix.npy", {"columns": "1..3"}, "`columns` is for a table or a list of pairs"),
         (STACK[0], {"similarity": "log"}, "with `kind: similarities`"),
-        (2e307 * STACK, {}, r"the limit is 1e\+140"),
+        (2e307 * STACK, {}, r"between 1e-140 and 1e\+140"),
     ]:
         with pytest.raises(mdsflow.InputError, match=message):
             mdsflow.read(data, **settings)

@@ -26,7 +26,7 @@ YAML_NODES = 100_000  # with aliases expanded
 DIMENSIONS = 100
 STARTS = 1_000_000
 RUNS = 10_000
-# Of the largest value in the data. Between these, its square and a sum of 10^28 such squares are ordinary floats.
+# Of the largest value, where values are squared. Between these, a sum of up to 10^28 squares is an ordinary float.
 LARGEST_VALUE = 1e140
 SMALLEST_UNIT = 1e-140
 

@@ -100,7 +100,7 @@ DISTANCES: dict[str, Distance] = {
         normalize=abundances.by_total,
         takes_sparse=True,
     ),
-    "cityblock": Distance("Manhattan", lambda pairs, _: pairs.city_block(), takes_sparse=True, ignores_shift=True),
+    "cityblock": Distance("Manhattan", _scipy("cityblock"), takes_sparse=True, ignores_shift=True),
     "correlation": Distance(
         "Pearson correlation",
         measurements.correlation,

@@ -17,37 +17,30 @@ _ROUNDING = 1e-12  # values that differ by a smaller share are equal but for flo
 _LISTED = 10  # the most groups, and labels of each, that a message names
 
 NO_KNOWN_PAIR = "with no known pair between them, so no map can relate them"
-TOO_LARGE = f"and the limit is {limits.LARGEST_VALUE:g} either side of 0. Correct it, or give the data another unit"
 
 
 def require_values(values: Array, labels: Sequence[str], noun: str, *, signed: bool = False) -> None:
-    """Refuse the first infinite, too large or negative value of a condensed array."""
+    """Refuse the first infinite or negative value of a condensed array."""
     least, greatest = np.fmin.reduce(values), np.fmax.reduce(values)
-    lowest = -limits.LARGEST_VALUE if signed else 0
-    if least < lowest or greatest > limits.LARGEST_VALUE:
-        position = int(((values < lowest) | (values > limits.LARGEST_VALUE)).argmax())
-        value = values[position]
-        subject = f"the {noun} between {quoted(labels_at(position, labels))}"
-        if np.isfinite(value) and is_too_large(value):
-            raise InputError(f"{subject} is {value:g}, {TOO_LARGE}.")
-        fault = "infinite" if np.isinf(value) else "negative"
-        raise InputError(f"{subject} is {fault}: {value:g}. Correct it, or leave it empty if unknown.")
+    if np.isinf(least) or np.isinf(greatest) or (least < 0 and not signed):
+        bad = np.isinf(values) if signed else np.isinf(values) | (values < 0)
+        position = int(bad.argmax())
+        pair = quoted(labels_at(position, labels))
+        fault = "infinite" if np.isinf(values[position]) else "negative"
+        raise InputError(
+            f"the {noun} between {pair} is {fault}: {values[position]:g}. Correct it, or leave it empty if unknown."
+        )
 
 
-def is_too_large(values: Array) -> Array:
-    """Tell which values are past the limit, on either side of 0."""
-    return (values > limits.LARGEST_VALUE) | (values < -limits.LARGEST_VALUE)
-
-
-def require_unit(values: Array, noun: str) -> None:
-    """Refuse values that are all so near 0 that their squares would vanish."""
+def require_squarable(values: Array, noun: str, *, may_be_tiny: bool = False) -> None:
+    """Refuse values whose squares would overflow, or all vanish. The solver needs no such limit."""
     least = np.fmin.reduce(values, axis=None, initial=0)
     greatest = np.fmax.reduce(values, axis=None, initial=0)
     largest = float(max(-least, greatest))
-    if 0 < largest < limits.SMALLEST_UNIT:
+    if largest > limits.LARGEST_VALUE or (0 < largest < limits.SMALLEST_UNIT and not may_be_tiny):
         raise InputError(
-            f"no {noun} is larger than {largest:g}, and the largest must be at least {limits.SMALLEST_UNIT:g}. "
-            "Give the data another unit."
+            f"the largest of {noun} has a size of {largest:g}, and it must lie between {limits.SMALLEST_UNIT:g} and "
+            f"{limits.LARGEST_VALUE:g}. Correct it, or give the data another unit."
         )
 
 
@@ -61,13 +54,12 @@ def require_mappable(source: "PairSource") -> None:
 
 
 def require_varied(delta: Array) -> None:
-    """Refuse dissimilarities that are all the same, or all next to 0."""
+    """Refuse dissimilarities that are all the same."""
     least, greatest = np.fmin.reduce(delta), np.fmax.reduce(delta)
     if np.isnan(least):
         raise InputError("all the dissimilarities are missing.")
     if least >= greatest * (1 - _ROUNDING):
         raise InputError(f"all the dissimilarities are equal ({greatest:g}), so they hold nothing to map.")
-    require_unit(np.array([least, greatest]), "dissimilarity")
 
 
 def require_connected(linked: Array, labels: Sequence[str], why: str) -> None:

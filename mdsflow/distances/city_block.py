@@ -35,6 +35,14 @@ class _Layout(NamedTuple):
     offset: Array  # of each row. With a partner's number it gives the pair's place
 
 
+class _Block(NamedTuple):
+    """Some partners, one in each lane. Only the variables that they have take room, so a wide table fits the cache."""
+
+    place: Array  # of each variable's vector. For the others it is 0, where zeros stand
+    vectors: Array
+    lanes: Array  # one more vector
+
+
 def city_block(first: "Array | csr_array", second: "Array | csr_array | None") -> Array:
     """Return the sums for each row of `first` with each of `second`, or with none, for the pairs of `first`."""
     rows = _filled_cells(first)
@@ -49,11 +57,13 @@ def city_block(first: "Array | csr_array", second: "Array | csr_array | None") -
         layout = _Layout(np.zeros(n, np.int64), places * count)
         sums = np.empty((n, count))
 
-    block = aligned_zeros(variables * _PARTNERS)
-    lanes = aligned_zeros(_PARTNERS)
+    most_filled = min(variables, _PARTNERS * int(np.diff(partners.starts).max(initial=0)))
+    block = _Block(
+        np.zeros(variables, np.int64), aligned_zeros((most_filled + 1) * _PARTNERS), aligned_zeros(_PARTNERS)
+    )
     for start in range(0, count, _PARTNERS):  # in Python, so that Ctrl-C need not wait
         stop = min(start + _PARTNERS, count)
-        _sum_with_partners(rows, n, partners, start, stop, layout, block, lanes, sums.reshape(-1))
+        _sum_with_partners(rows, n, partners, start, stop, layout, block, sums.reshape(-1))
     return sums
 
 
@@ -74,34 +84,39 @@ def _sum_with_partners(
     start: int,
     stop: int,
     layout: _Layout,
-    block: Array,
-    lanes: Array,
+    block: _Block,
     sums: Array,
 ) -> None:
-    """Fill in the sums with the partners from start to stop. `block` is all zeros, before and after."""
+    """Fill in the sums with the partners from start to stop. The block's places are all 0, before and after."""
     rows, partners, layout = as_pointers(rows), as_pointers(partners), as_pointers(layout)
-    block, lanes, sums = as_pointers(block), as_pointers(lanes), as_pointers(sums)
+    block, sums = as_pointers(block), as_pointers(sums)
+    zeros = broadcast(0.0, _PARTNERS)
 
-    # The block has a vector for each variable, and each partner a lane in it.
+    last_place = 0
     for lane in range(stop - start):
         total = 0.0
         for cell in range(partners.starts[start + lane], partners.starts[start + lane + 1]):
-            block[partners.variables[cell] * _PARTNERS + lane] = partners.values[cell]
+            variable = partners.variables[cell]
+            if block.place[variable] == 0:
+                last_place += _PARTNERS
+                block.place[variable] = last_place
+                store(block.vectors, last_place, zeros)
+            block.vectors[block.place[variable] + lane] = partners.values[cell]
             total += abs(partners.values[cell])
-        lanes[lane] = total
-    totals = load(lanes, 0, _PARTNERS)
+        block.lanes[lane] = total
+    totals = load(block.lanes, 0, _PARTNERS)
 
     for row in range(n):
         if layout.least_partner[row] >= stop:
             break
-        apart = visited = broadcast(0.0, _PARTNERS)
+        apart = visited = zeros
         for cell in range(rows.starts[row], rows.starts[row + 1]):
-            y = load(block, rows.variables[cell] * _PARTNERS, _PARTNERS)
+            y = load(block.vectors, block.place[rows.variables[cell]], _PARTNERS)
             apart += absolute(y - rows.values[cell])
             visited += absolute(y)
-        store(lanes, 0, apart + (totals - visited))
+        store(block.lanes, 0, apart + (totals - visited))
         for partner in range(max(start, layout.least_partner[row]), stop):
-            sums[layout.offset[row] + partner] = lanes[partner - start]
+            sums[layout.offset[row] + partner] = block.lanes[partner - start]
 
     for cell in range(partners.starts[start], partners.starts[stop]):
-        store(block, partners.variables[cell] * _PARTNERS, broadcast(0.0, _PARTNERS))
+        block.place[partners.variables[cell]] = 0

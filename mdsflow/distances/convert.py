@@ -13,7 +13,7 @@ from mdsflow.core.mapped import MappedMatrix, is_mapped
 from mdsflow.core.pair_list import PairList, is_listed
 from mdsflow.core.tables import is_sparse
 from mdsflow.core.types import Array, Dissimilarities, Parsed
-from mdsflow.distances.checks import require_unit, require_values
+from mdsflow.distances.checks import require_squarable, require_values
 from mdsflow.distances.list_source import ListSource
 from mdsflow.distances.mapped_source import MappedSource
 from mdsflow.distances.preparation import transform_table
@@ -88,7 +88,9 @@ def _stack_source(parsed: Parsed, settings: Input, weights: Array | None) -> Sta
             stack[row] = _dissimilarities(parsed.values[row], parsed, settings)
             if not Dissimilarities(stack[row], parsed.labels, weights).known().any():
                 raise InputError("no pair that is mapped has a value. Take this rater out of the data.")
-    return StackSource(parsed.labels, parsed.raters, _from_zero(stack, settings), weights)
+    stack = _from_zero(stack, settings)
+    require_squarable(stack, "the raters' dissimilarities")
+    return StackSource(parsed.labels, parsed.raters, stack, weights)
 
 
 def _dissimilarities(values: Array, parsed: Parsed, settings: Input) -> Array:
@@ -98,7 +100,6 @@ def _dissimilarities(values: Array, parsed: Parsed, settings: Input) -> Array:
         pair_at = partial(labels_at, labels=parsed.labels)
         values = from_similarities(values, parsed.greatest, settings.similarity, pair_at)
     require_values(values, parsed.labels, "dissimilarity", signed=settings.negatives == "keep")
-    require_unit(values, "dissimilarity")
     return values
 
 

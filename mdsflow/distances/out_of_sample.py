@@ -11,7 +11,6 @@ from mdsflow.core.limits import require_memory
 from mdsflow.core.types import Array, Parsed
 from mdsflow.distances.branches import tips_of
 from mdsflow.distances.catalogue import DISTANCES
-from mdsflow.distances.checks import TOO_LARGE, is_too_large
 from mdsflow.distances.convert import source_of, table_source
 from mdsflow.distances.matching import (
     columns_by_name,
@@ -142,10 +141,6 @@ def _require_a_known_species(labels: Sequence[str], new_present: Array, old_pres
 
 
 def _require_values(values: Array, rows: Sequence[str], columns: Sequence[str], noun: str) -> None:
-    too_large = np.isfinite(values) & is_too_large(values)
-    if too_large.any():
-        i, j = divmod(int(too_large.argmax()), len(columns))
-        raise InputError(f"the {noun} between {quoted([rows[i], columns[j]])} is {values[i, j]:g}, {TOO_LARGE}.")
     bad = np.isinf(values) if noun == "similarity" else np.isinf(values) | (values < 0)
     if bad.any():
         i, j = divmod(int(bad.argmax()), len(columns))

@@ -14,7 +14,7 @@ from mdsflow.core.types import Array, Parsed
 from mdsflow.core.wording import how_to_exclude
 from mdsflow.distances.branches import Branches, branches_to
 from mdsflow.distances.catalogue import DISTANCES, Distance, Needs
-from mdsflow.distances.checks import TOO_LARGE, is_too_large, require_unit
+from mdsflow.distances.checks import require_squarable
 from mdsflow.distances.row_pairs import Learnt
 from mdsflow.distances.transforms import TRANSFORMS, Transform
 
@@ -76,9 +76,7 @@ def transform_table(parsed: Parsed, settings: Input, like: TransformedTable | No
     needed = tables.TABLE_COPIES * tables.stored_cells(parsed.values).nbytes
     require_memory(needed, f"Working on {n:,} objects by {variables:,} variables")
     refuse_cells(parsed, np.isinf, "and a finite number is needed")
-    refuse_cells(parsed, is_too_large, TOO_LARGE)
-    if like is None:
-        require_unit(tables.stored_cells(parsed.values), "value in the table")
+    require_squarable(tables.stored_cells(parsed.values), "the table's values", may_be_tiny=like is not None)
     remedy = how_to_exclude if like is None else _how_to_remove
     if distance.takes_gaps:
         empty = tables.of_each_row(parsed.values, lambda rows: np.asarray(np.isnan(rows).all(axis=1)))

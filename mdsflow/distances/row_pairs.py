@@ -11,7 +11,7 @@ from mdsflow.core.types import Array
 # What a distance has learnt from the table that is mapped, by name: the ranges of its variables, say.
 Learnt: TypeAlias = dict[str, Array]
 
-_SMALL_WORK = 20_000_000  # objects² times variables that NumPy sums in less time than SciPy takes to import
+_SMALL_WORK = 1_000_000  # objects² times variables. Under it, NumPy sums all resamples sooner than a kernel compiles
 # Up to these, gathering all pairs at once is quicker than a loop over the rows.
 _FEW_ROWS = 100
 _CACHED_WORK = 30_000  # rows times cells
@@ -77,7 +77,7 @@ class RowPairs(NamedTuple):
         return values[i] + values[j]
 
     def city_block(self) -> Array:
-        """Return Σ |x - y|."""
+        """Return Σ |x - y|, to within a rounding error of the rows' totals."""
         work = len(self.first) * (self.first if self.second is None else self.second).size
         if self.second is None and work < _CACHED_WORK:
             i, j = _both_rows(len(self.first))

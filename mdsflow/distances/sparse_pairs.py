@@ -1,5 +1,6 @@
 """Sums over the pairs of two sparse blocks of rows, which visit only the variables that both rows have."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -28,9 +29,7 @@ class SparsePairs(RowPairs):
         return _METRICS[name](self.first, self.second)
 
     def city_block(self) -> Array:
-        from mdsflow.distances.city_block import city_block
-
-        return city_block(*self)
+        return self.metric("cityblock")
 
 
 def between_dense_rows(distance: Distance, first: Array, second: Array, learnt: Learnt) -> Array:
@@ -59,15 +58,26 @@ def _products(first: "csr_array", second: "csr_array") -> Array:
 
 
 def _squared_euclidean(first: "csr_array", second: "csr_array") -> Array:
-    """Return |x|² + |y|² - 2 x·y. Pairs so close that these terms cancel are computed term by term."""
     apart = np.add.outer(totals(first**2), totals(second**2))
-    squares = apart - 2 * _products(first, second)
-    i, j = np.nonzero(squares < CANCELLING * apart)
+    return _exact_where_close(apart - 2 * _products(first, second), apart, first, second, lambda gap: gap**2)
+
+
+def _city_block(first: "csr_array", second: "csr_array") -> Array:
+    from mdsflow.distances.city_block import city_block
+
+    return _exact_where_close(city_block(first, second), totals(abs(second)), first, second, abs)
+
+
+def _exact_where_close(
+    sums: Array, sizes: Array, first: "csr_array", second: "csr_array", term: "Callable[[csr_array], csr_array]"
+) -> Array:
+    """Mend Σ term(x - y), which came from subtracting numbers of these sizes, term by term where those cancelled."""
+    i, j = np.nonzero(sums < CANCELLING * sizes)
     step = max(_CLOSE_CELLS // (np.diff(first.indptr).max() + 1), 1)
     for start in range(0, i.size, step):
         rows, columns = i[start : start + step], j[start : start + step]
-        squares[rows, columns] = totals((first[rows] - second[columns]) ** 2)
-    return squares
+        sums[rows, columns] = totals(term(first[rows] - second[columns]))
+    return sums
 
 
 def _euclidean(first: "csr_array", second: "csr_array") -> Array:
@@ -93,6 +103,7 @@ def _dice(first: "csr_array", second: "csr_array") -> Array:
 
 
 _METRICS = {  # by SciPy's names
+    "cityblock": _city_block,
     "correlation": _correlation,
     "cosine": _cosine,
     "dice": _dice,

@@ -13,6 +13,7 @@ from mdsflow.core.condensed import expand, labels_at
 from mdsflow.core.errors import InputError, quoted
 from mdsflow.core.limits import require_memory
 from mdsflow.core.types import Array, Covariates
+from mdsflow.distances.checks import require_squarable
 from mdsflow.distances.sources import PairSource
 from mdsflow.stats.anosim import anosim
 from mdsflow.stats.design import Term
@@ -94,6 +95,7 @@ class Comparison:
             )
         if not pairs.delta.any():
             raise InputError("no dissimilarity between the tested objects is above 0.")
+        require_squarable(pairs.delta, "the tested dissimilarities")
         if source.weighted:
             self.remarks.append("The tests give every pair the same weight.")
         return expand(pairs.delta, n)

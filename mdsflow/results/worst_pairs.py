@@ -26,9 +26,10 @@ def with_worst_pairs(result: xr.Dataset, source: PairSource) -> xr.Dataset:
         fit = result.sel(dimensions=t)
         points = whole_map(result, t) if isinstance(source, ListSource) else of_objects
         first, second, delta, weights = _candidates(source, fit["object_stress"].to_numpy())
-        distance = many_distances(points, first, second)
+        unit = np.abs(points).max()  # so that no square overflows
+        distance = unit * many_distances(points / unit, first, second)
         disparity = _disparities(fit, delta, distance)
-        squares = np.square(distance - disparity)
+        squares = np.square((distance - disparity) / unit)
         if weights is not None:
             squares *= weights
         worst = np.argpartition(-squares, count - 1)[:count]

@@ -106,8 +106,8 @@ def fit_starts(
 def reset_fit(data: PairData, work: Workspace) -> None:
     """Undo what the last fit did to the map, the order of ties and the regression's state."""
     reset_isotonic(data.ties, work.isotonic, data.pairs)
-    for tie in range(data.ties.small_count):
-        for at in range(data.ties.small[2 * tie], data.ties.small[2 * tie + 1]):
+    if data.ties.small_count:
+        for at in range(data.pairs):
             work.objects[at] = data.objects[at]
             if data.weighted:
                 work.weight[at] = data.weight[at]

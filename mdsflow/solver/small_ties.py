@@ -28,8 +28,14 @@ def tie_copy() -> TieCopy:
 
 
 @kernel
-def sort_ties(ties: Array, count: int, copy: TieCopy, d: Array, w: Array, weighted: bool, objects: Array, is_first: bool) -> None:
-    """Sort the pairs of each tie in place. Those with equal d keep their order."""
+def sort_ties(
+    ties: Array, count: int, copy: TieCopy, d: Array, w: Array, weighted: bool, objects: Array, is_first: bool
+) -> None:
+    """Sort the pairs of each tie in place. Those with equal d keep their order.
+
+    A regression leaves each tie nearly in order for the next, which suits insertion. Before the first the order is
+    random, and counting takes a third of the time.
+    """
     for tie in range(count):
         start, stop = ties[2 * tie], ties[2 * tie + 1]
         if is_first and stop - start >= _FEWEST_COUNTED:
@@ -54,6 +60,7 @@ def _sort_by_insertion(start: int, stop: int, d: Array, w: Array, weighted: bool
 
 @kernel
 def _sort_by_counting(start: int, size: int, copy: TieCopy, d: Array, w: Array, weighted: bool, objects: Array) -> None:
+    """Move each pair to its rank, the number of lesser d. Counting those has no branch that could be mispredicted."""
     for first in range(0, size, WIDTH):
         keys = load(d, start + first, WIDTH)
         rank = broadcast(0.0, WIDTH)
@@ -66,7 +73,7 @@ def _sort_by_counting(start: int, size: int, copy: TieCopy, d: Array, w: Array, 
     for at in range(size):
         copy.objects[at] = objects[start + at]
 
-    taken = 0
+    taken = 0  # a bit for each place, since equal d have one rank
     for at in range(size):
         to = int(copy.rank[at])
         while taken >> to & 1:
