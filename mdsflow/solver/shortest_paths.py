@@ -14,10 +14,13 @@ from mdsflow.core.types import Array, Dissimilarities, Method
 from mdsflow.solver.pairs import Ranking, rank_pairs
 from mdsflow.solver.starts import run_starts
 from mdsflow.solver.state import pair_data_of, workspace_for
+from mdsflow.solver.stopping import raise_if_stopped
 
 LANDMARKS = 64  # on planted neighbour graphs, 40 did about as well as all objects
 _LANDMARK_ATTEMPTS = 4
 _PLACING_STEPS = 15
+_PLACED_AT_ONCE = 512  # objects, whose arrays then stay in the cache
+_PATHS_AT_ONCE = 4_000_000  # bounds SciPy's arrays, and the wait after Ctrl-C
 _FLAT_AXIS = 1e-6  # of the landmarks' widest. Nothing is placed along a flatter one
 _ENOUGH_EDGES = 32  # for one object; where both ends of a pair have more, it may be left out of the graph
 _SHORTEST_EDGE = 1e-6  # as a share of the longest, so that duplicates are linked and no fit is of zeros alone
@@ -63,7 +66,7 @@ def shortest_path_map(graph: Graph, n: int, t: int, method: Method, start: int, 
     """
     lengths = graph.length_by_value if method.model == "ratio" or start == 0 else graph.length_by_rank
     landmarks = np.random.default_rng([method.seed, t, start]).permutation(n)[:LANDMARKS]
-    paths = path_lengths(graph.objects, lengths, n, landmarks)
+    paths = path_lengths(graph.objects, lengths, n, landmarks, stop)
     return landmark_map(paths, landmarks, t, method.seed, start, stop)
 
 
@@ -75,20 +78,33 @@ def landmark_map(paths: Array, landmarks: Array, t: int, seed: int, start: int, 
     data = pair_data_of(ranking, landmarks.size, ratio)
     fits = run_starts(data, workspace_for(data, t, stop), ratio, [start], _LANDMARK_ATTEMPTS)
     unit = np.sqrt(np.mean(among_landmarks**2))
-    points = np.concatenate([_place(paths[chunk] / unit, fits.coordinates[0]) for chunk in chunks(0, len(paths))])
+    parts = (paths[first : first + _PLACED_AT_ONCE] for first in range(0, len(paths), _PLACED_AT_ONCE))
+    points = np.concatenate([_place(part / unit, fits.coordinates[0]) for part in parts])
     return points - points.mean(axis=0)
 
 
-def path_lengths(edges: Array, lengths: Array, n: int, landmarks: Array) -> Array:
+def path_lengths(edges: Array, lengths: Array, n: int, landmarks: Array, stop: Array) -> Array:
     """Return each object's shortest path to each landmark. Where there is none, it counts as the longest."""
     # Imported here, because it is slow to import and complete data never need it.
     from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import dijkstra
+    from scipy.sparse.csgraph import dijkstra, reverse_cuthill_mckee
 
     adjacency = csr_array((lengths, (edges[:, 0], edges[:, 1])), shape=(n, n))
-    paths = dijkstra(adjacency, directed=False, indices=landmarks).T
+    adjacency += adjacency.T
+    # With neighbours numbered alike, the search waits far less for memory.
+    order = reverse_cuthill_mckee(adjacency, symmetric_mode=True)
+    adjacency = adjacency[order][:, order]
+    place = np.argsort(order)
+
+    paths = np.empty((n, landmarks.size), np.float32)
+    step = max(_PATHS_AT_ONCE // n, 1)
+    for first in range(0, landmarks.size, step):
+        raise_if_stopped(stop)
+        some = slice(first, first + step)
+        paths[:, some] = dijkstra(adjacency, indices=place[landmarks[some]]).T[place]
     is_reached = np.isfinite(paths)
-    return np.where(is_reached, paths, max(paths[is_reached].max(), 1.0))
+    paths[~is_reached] = paths.max(where=is_reached, initial=1)
+    return paths
 
 
 def _place(targets: Array, landmarks: Array) -> Array:

@@ -33,7 +33,6 @@ _WORTH_ANOTHER_AXIS = 0.02  # the share of stress that the last new axis gained
 _POWER_STEPS = 30  # of the classical scaling
 _SPARE_AXES = 2  # that it carries along, so that it converges sooner
 _LANDMARKS_OF_A_START = 40  # but for start 0, which has all
-_PATHS_AT_ONCE = 4  # bounds SciPy's arrays, and the wait after Ctrl-C
 _FLAT_AXIS = 1e-6  # the spread, beside that of the map, that lets a descent use an axis on which the map is flat
 
 
@@ -115,12 +114,7 @@ class ListProblem:
             if by_rank not in self._paths:
                 graph = graph_of(self.ranking, self.data.n)
                 lengths = graph.length_by_rank if by_rank else graph.length_by_value
-                paths = np.empty((self.data.n, self._landmarks.size), np.float32)
-                for first in range(0, self._landmarks.size, _PATHS_AT_ONCE):
-                    raise_if_stopped(stop)
-                    some = slice(first, first + _PATHS_AT_ONCE)
-                    paths[:, some] = path_lengths(graph.objects, lengths, self.data.n, self._landmarks[some])
-                self._paths[by_rank] = paths
+                self._paths[by_rank] = path_lengths(graph.objects, lengths, self.data.n, self._landmarks, stop)
             return self._paths[by_rank]
 
 
