@@ -2,7 +2,8 @@
 
 Usage: python benchmarks/lists.py [tuned] [unseen]
 
-The fit and the rule were tuned on the first kinds of points, and not on the others.
+The fit and the rule were tuned on the first kinds of points, and not on the others. Recovery is the rank correlation
+of the map's distances with the true ones, on random pairs.
 """
 
 import numpy as np
