@@ -42,7 +42,8 @@ def refits_of(
     """
     n = len(source.labels)
     starts = [best.points / (np.sqrt(2) * radius_of(best.points)) for best in maps]  # the solver's mean d² of 1
-    refits = [np.full((len(items), *points.shape), np.nan) for points in starts]
+    # Half precision is finer than the solver's tolerance, and these maps would otherwise be most of a small store.
+    refits = [np.full((len(items), *points.shape), np.nan, np.float16) for points in starts]
     indscals = [Indscal(raters, points.shape[1], stop) for points in starts] if raters else []
     for row, item in enumerate(items):
         units = drawn_units(source.variables, method.seed, item)

@@ -51,5 +51,4 @@ def refit_draws(job: Job, task: Task, stop: Array) -> tuple[Array, Array]:
     raters = rater_problems(job, stop) if job.method.combine == "indscal" else None
     refits = refits_of(job.source, maps, job.method, task.items, stop, raters)
     dimensions = np.tile([best.points.shape[1] for best in maps], (len(task.items), 1))
-    # Half precision is finer than the solver's tolerance, and these maps would otherwise be most of a small store.
-    return dimensions, np.concatenate(refits, axis=2).astype(np.float16)
+    return dimensions, np.concatenate(refits, axis=2)
