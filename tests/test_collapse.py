@@ -57,6 +57,13 @@ def test_the_ratio_model_is_advised_only_where_it_helps():
     assert (dwarfed.verdict, "model: ratio" in dwarfed.reason) == ("degenerate", False)
 
 
+@pytest.mark.parametrize(("offset", "helps"), [(10, True), (100, True), (300, False), (1e4, False)])
+def test_an_ordinal_collapse_points_to_the_ratio_model_only_if_that_map_is_sound(offset, helps):
+    delta = with_outliers(offset, n=40) * np.random.default_rng(1).lognormal(0, 0.05, 780)
+    assert ("model: ratio" in mdsflow.sweep(delta, 2, 2).reason) == helps
+    assert maps(delta, 2, 2, model="ratio").collapsed.item() != helps
+
+
 def test_a_squeeze_is_not_called_one_point():
     points = np.random.default_rng(0).standard_normal((150, 2))
     points[0] = 0, 5

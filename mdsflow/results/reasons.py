@@ -84,7 +84,7 @@ def collapsed(result: xr.Dataset, t: int, collapse: Collapse) -> str:
     way_out = "Map each group on its own, with `exclude` under `input`"
     if collapse.apart.size:
         way_out = how_to_exclude([labels[place] for place in collapse.apart])
-    if collapse.squeezed and result.attrs["model"] != "ratio":
+    if collapse.ratio_helps and result.attrs["model"] != "ratio":
         way_out += ", or use `model: ratio`"
     subject = "The sample's map" if starts_were_sampled(result) else "The map"
     return f"{subject} in {in_dimensions(t)} collapses, so its stress of {stress:.4f} means nothing: {what}. {way_out}."
@@ -140,7 +140,7 @@ def _why_uncertain(result: xr.Dataset, evidence: Judged) -> str:
         so = ", so no probability rules them out" if support.probability else ""
         sentences.append(f"There are too few {lacking} to judge more dimensions{so}.")
     if support.limit == "not_swept":
-        sentences.append("Not all of its neighbours were fitted, and a clear answer needs them.")
+        sentences.append("The sweep lacks a dimensionality next to this one, which a clear answer needs.")
     if "half_agreement" in result and result["half_agreement"].sel(dimensions=support.dimensions) < CLEAR_AGREEMENT:
         sentences.append(
             f"One half of the {halved_units(result)} predicts the other only faintly (r under {CLEAR_AGREEMENT}), "

@@ -48,8 +48,14 @@ class Collapse(NamedTuple):
 
     @property
     def squeezed(self) -> bool:
-        """Whether the model did it. If not, the data did, and `model: ratio` is no way out."""
+        """Whether the model drew the clumps much tighter than the data warrant."""
         return self.squeeze >= _LEAST_SQUEEZE
+
+    @property
+    def ratio_helps(self) -> bool:
+        """Whether a map without the squeeze would be sound. Beside a very distant object the rest stay one point."""
+        stays_one_point = self.apart.size > 0 and self.spread * self.squeeze < _ONE_POINT
+        return self.squeezed and not stays_one_point
 
     @property
     def apart(self) -> Array:
