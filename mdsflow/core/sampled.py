@@ -11,6 +11,7 @@ CORRECTING_STEPS = 10  # more let the noise of the random partners into the shap
 SETTLING_STEPS = 40  # of the anchors among themselves, where the sample is smaller
 FEWEST_ANCHORS = 2_000  # against which every object is placed: the sample, made up to this many
 BLOCK_OBJECTS = 4_096  # in one item of the placing
+ROWS_AT_ONCE = 1_024  # objects whose δ are computed together: enough that preparing the anchors costs little
 
 
 def anchor_count(sample: int, n: int) -> int:

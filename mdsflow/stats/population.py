@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from mdsflow.solver.extension import Lookup
 
 _REFINING_BLOCKS = 32
-_ROWS = 1024  # objects whose δ are computed at once: enough that preparing the anchors costs little
 _MOMENTUM = 0.7
 _LANDMARKS = 64  # the anchors whose δ predict the correction
 _RIDGE = 1e-3  # of that regression, as a share of each predictor's variance
@@ -187,4 +186,4 @@ def _predictors(to_landmarks: Array, limits: Array) -> Array:
 
 
 def _in_blocks(objects: Array) -> list[Array]:
-    return [objects[start : start + _ROWS] for start in range(0, objects.size, _ROWS)]
+    return [objects[start : start + sampled.ROWS_AT_ONCE] for start in range(0, objects.size, sampled.ROWS_AT_ONCE)]

@@ -27,6 +27,7 @@ _LABEL = 200  # in the input, in the result and in its encoded form
 _LISTED_PAIR = 100  # the list, its ranked form, its inner products and its graph, with and without held-out pairs
 _LISTED_FIT_PAIR = 50  # a fit's workspace, or the residuals
 _LISTED_OBJECT = 1024  # its paths to the landmarks, by value and by rank, with and without held-out pairs
+_PLACING_COPIES = 3  # of a block's δ to the anchors, while a distance computes them
 _FIT_ROW = 32  # a fit's stress, iterations and status
 
 # Seconds on one core, from benchmarks/peers.py.
@@ -36,6 +37,8 @@ _PAIR = 40e-9
 _PAIR_AND_AXIS = 15e-9
 _MANY_OBJECTS = 800  # from about here, a fit without weights does most of its search on a sample of the pairs
 _SHARE_FOR_MANY = 0.4  # of those times
+_WITH_SECOND_FIT = 2  # a start on sparse pairs or uneven weights fits twice, and takes 1.5 to 3 times as long
+_SPARSE = 0.75  # the share of pairs under which it does, as in solver/continuation.py
 _LISTED_PAIR_AND_AXIS = 7e-7  # in all the steps of one start
 _PLACED_PAIR = 8e-9
 _RESAMPLE_OVERHEAD = 3e-4
@@ -143,8 +146,13 @@ def memory_for(size: ProblemSize, dimensions: Sequence[int], starts: int) -> Mem
         return estimate
     refining = _FLOAT * sampled.REFINED_OBJECTS * sampled.REFINING_PARTNERS
     each_object = _LABEL + _RESULT_COPIES * _FLOAT * len(dimensions) * max(dimensions)
-    return estimate._replace(
+    anchors = sampled.anchor_count(size.n, size.population)
+    placing = _FLOAT * _PLACING_COPIES * min(sampled.ROWS_AT_ONCE, size.population) * anchors
+    if size.n < anchors:  # they settle among themselves first
+        placing += _FLOAT * anchors**2
+    return MemoryEstimate(
         shared=estimate.shared + size.population_bytes + refining,
+        per_fit=max(estimate.per_fit, placing),
         result=estimate.result + size.population * each_object,
     )
 
@@ -186,4 +194,6 @@ def attempt_seconds(size: ProblemSize, t: int, most_objects: int) -> float:
     each = _PAIR_ON_A_LINE if t == 1 else _PAIR + _PAIR_AND_AXIS * t
     if objects >= _MANY_OBJECTS and not size.weighted:
         each *= _SHARE_FOR_MANY
+    if size.weighted or size.pairs < _SPARSE * pair_count(size.n):  # any weights are taken to be uneven
+        each *= _WITH_SECOND_FIT
     return _ATTEMPT_OVERHEAD + pair_count(objects) * each
