@@ -8,10 +8,11 @@ from mdsflow.api.data import RunData
 from mdsflow.api.definition import RunDefinition
 from mdsflow.api.stored import stored_definition
 from mdsflow.config.location import Location
+from mdsflow.core.condensed import among
 from mdsflow.core.fingerprint import fingerprint
 from mdsflow.core.records import flat_settings, stress_by_dimensions
-from mdsflow.core.types import Parsed
-from mdsflow.results.difference import InputDifference, input_difference
+from mdsflow.core.types import Array, Covariates, Parsed
+from mdsflow.results.difference import InputDifference, input_difference, match_labels
 from mdsflow.results.procrustes import compare_maps
 from mdsflow.results.tables import map_frame
 from mdsflow.results.variables import all_labels, fitted_dimensions, labels_of, whole_map
@@ -69,18 +70,39 @@ def difference(old_reference: str, new_reference: str, location: Location) -> Di
 
 
 def _also_changed(old: RunData, new: RunData) -> list[str]:
-    changed = []
-    for name in "weights", "initial":
-        if not np.array_equal(getattr(old.snapshot, name), getattr(new.snapshot, name)):
-            changed.append(name)
+    """Name the other inputs that differ. Objects that only one run has are no difference in those."""
     before, after = old.snapshot.parsed, new.snapshot.parsed
+    objects = match_labels(before.labels, after.labels)
+    changed = []
+    if not np.array_equal(_weights_among(old, objects.old_indices), _weights_among(new, objects.new_indices)):
+        changed.append("weights")
+    if not np.array_equal(_initial_of(old, objects.old_indices), _initial_of(new, objects.new_indices)):
+        changed.append("initial")
     if fingerprint(*before.tree or ()) != fingerprint(*after.tree or ()):
         changed.append("tree")
     if old.input.rank == new.input.rank and _taxa_differ(before, after):
         changed.append("taxonomy")
-    if old.covariates != new.covariates:
+    if _metadata_of(old, objects.old_indices) != _metadata_of(new, objects.new_indices):
         changed.append("metadata")
     return changed
+
+
+def _weights_among(data: RunData, objects: Array) -> Array:
+    weights = data.snapshot.weights
+    if weights is None or not objects.size:
+        return np.empty(0)
+    return among(weights, objects, len(data.snapshot.parsed.labels))
+
+
+def _initial_of(data: RunData, objects: Array) -> Array:
+    return np.empty(0) if data.snapshot.initial is None else data.snapshot.initial[objects]
+
+
+def _metadata_of(data: RunData, objects: Array) -> Covariates | None:
+    if data.covariates is None:
+        return None
+    columns = {name: [cells[place] for place in objects] for name, cells in data.covariates.columns.items()}
+    return data.covariates._replace(columns=columns, unmatched_objects=(), remarks=())
 
 
 def _taxa_differ(old: Parsed, new: Parsed) -> bool:

@@ -37,7 +37,7 @@ class InputDifference(TypedDict):
     raters_added: NotRequired[list[str]]
 
 
-class _LabelMatch(NamedTuple):
+class LabelMatch(NamedTuple):
     """An old and a new list of labels, set side by side."""
 
     removed: list[str]
@@ -52,9 +52,9 @@ def input_difference(old: Parsed, new: Parsed) -> InputDifference:
 
     `cells_changed` is None where the cells cannot be compared.
     """
-    objects = _match(old.labels, new.labels)
-    variables = _match(old.columns, new.columns)
-    raters = _match(old.raters, new.raters)
+    objects = match_labels(old.labels, new.labels)
+    variables = match_labels(old.columns, new.columns)
+    raters = match_labels(old.raters, new.raters)
     count = None
     cells: list[ChangedCell] = []
     are_held = not is_mapped(old.values) and not is_mapped(new.values)
@@ -77,13 +77,14 @@ def input_difference(old: Parsed, new: Parsed) -> InputDifference:
     return difference
 
 
-def _match(old: Sequence[str], new: Sequence[str]) -> _LabelMatch:
+def match_labels(old: Sequence[str], new: Sequence[str]) -> LabelMatch:
+    """Return the labels that only one list has, and where each list has the others."""
     if old == new and len(set(old)) == len(old):  # variables may share a name
-        return _LabelMatch([], [], list(old), np.arange(len(old)), np.arange(len(old)))
+        return LabelMatch([], [], list(old), np.arange(len(old)), np.arange(len(old)))
     old_index = {label: index for index, label in enumerate(old)}
     new_index = {label: index for index, label in enumerate(new)}
     shared = [label for label in old_index if label in new_index]
-    return _LabelMatch(
+    return LabelMatch(
         removed=[label for label in old_index if label not in new_index],
         added=[label for label in new_index if label not in old_index],
         shared=shared,
@@ -93,7 +94,7 @@ def _match(old: Sequence[str], new: Sequence[str]) -> _LabelMatch:
 
 
 def _changed_cells(
-    old: Parsed, new: Parsed, objects: _LabelMatch, variables: _LabelMatch
+    old: Parsed, new: Parsed, objects: LabelMatch, variables: LabelMatch
 ) -> tuple[int, list[ChangedCell]]:
     """Return how many of the shared cells changed, and the first of them."""
     if is_sparse(old.values) or is_sparse(new.values):
@@ -119,7 +120,7 @@ def _changed_cells(
 
 
 def _changed_ratings(
-    old: Parsed, new: Parsed, objects: _LabelMatch, raters: _LabelMatch
+    old: Parsed, new: Parsed, objects: LabelMatch, raters: LabelMatch
 ) -> tuple[int, list[ChangedCell]]:
     """Do as `_changed_cells` for each rater whom both stacks have."""
     total = 0
@@ -127,14 +128,14 @@ def _changed_ratings(
     for rater, old_row, new_row in zip(raters.shared, raters.old_indices, raters.new_indices, strict=True):
         before = old._replace(values=old.values[old_row], raters=())
         after = new._replace(values=new.values[new_row], raters=())
-        count, cells = _changed_cells(before, after, objects, _match((), ()))
+        count, cells = _changed_cells(before, after, objects, match_labels((), ()))
         total += count
         listed += [{"rater": rater, **cell} for cell in cells[: _MOST_LISTED - len(listed)]]
     return total, listed
 
 
 def _changed_sparse_cells(
-    old: Parsed, new: Parsed, objects: _LabelMatch, variables: _LabelMatch
+    old: Parsed, new: Parsed, objects: LabelMatch, variables: LabelMatch
 ) -> tuple[int, list[ChangedCell]]:
     """Do as `_changed_cells`, and visit only the cells that are not 0."""
     from scipy.sparse import csr_array
@@ -149,7 +150,7 @@ def _changed_sparse_cells(
     ]
 
 
-def _changed_listed_pairs(old: Parsed, new: Parsed, objects: _LabelMatch) -> tuple[int, list[ChangedCell]]:
+def _changed_listed_pairs(old: Parsed, new: Parsed, objects: LabelMatch) -> tuple[int, list[ChangedCell]]:
     """Do as `_changed_cells`, and visit only the pairs that either input knows."""
     lists = _as_list(old).among(objects.old_indices), _as_list(new).among(objects.new_indices)
     places = np.union1d(*(pairs.places for pairs in lists))
