@@ -149,7 +149,8 @@ def _columns_are_variables(
         raise InputError("this result holds no table, so the new objects need a column for each old object.")
     raise InputError(
         f"its columns ({quoted(rows.columns, 3)}) are neither the old objects nor the variables of a table that was "
-        "mapped. If the new objects are the columns, set `objects: columns`."
+        "mapped. If the new objects are the columns, set `objects: columns`. If it is a list of pairs, set "
+        "`kind: pairs`."
     )
 
 

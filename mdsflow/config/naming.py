@@ -19,6 +19,8 @@ EXTENT = ("dimensions", "starts")  # of the sweep
 _SETTINGS = {dotted_key(group, setting.key): setting for group in OF_A_RUN for setting in settings_of(group)}
 _LEADING = (INPUT_PATH, "input.sheet", "input.distance", "model", "seed")  # in a name, wherever they vary
 _SELF_EXPLAINING = ("input.sheet", "input.distance", "model", "input.transform", "input.rank")  # need no key
+_METADATA_PATH = "metadata.path"
+_OF_METADATA = {key for key in _SETTINGS if key.startswith("metadata.")} - {_METADATA_PATH}
 _LONGEST_VALUE = 40  # characters in a name
 _LONGEST_ADDITION = 60  # characters for all settings but the leading ones: room for the longest value and its key
 _HASH_DIGITS = 6
@@ -65,6 +67,8 @@ def named_apart(name: str, runs: Sequence[Asked], ids: Sequence[str] = ()) -> li
         columns = {key: words_for(alike, key) for key in further}
         for row, place in enumerate(places):
             words = {key: column[row] for key, column in columns.items()}
+            if _METADATA_PATH in words and _METADATA_PATH not in runs[place]:  # "no_metadata" says it for the others
+                words = {key: word for key, word in words.items() if key in runs[place] or key not in _OF_METADATA}
             names[place] = "-".join([names[place], *_shortened(words, runs[place])])
     for places in _sharing(names):  # different values can join up to one text, as a-b with c and a with b-c
         for place in places:

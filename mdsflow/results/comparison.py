@@ -88,10 +88,12 @@ class Comparison:
         pairs = source.all_pairs()
         missing = ~pairs.known()
         if missing.any():
+            way_out = "Leave out the objects with missing pairs."
+            if not np.isnan(pairs.delta[missing]).all():
+                way_out = "A pair with a weight of 0 counts as missing. Leave out the objects with such pairs."
             raise InputError(
                 f"the tests need every dissimilarity, and lack {np.count_nonzero(missing):,} of {missing.size:,}, "
-                f"such as that between {quoted(labels_at(missing.argmax(), pairs.labels))}. "
-                "Leave out the objects with missing pairs."
+                f"such as that between {quoted(labels_at(missing.argmax(), pairs.labels))}. {way_out}"
             )
         if not pairs.delta.any():
             raise InputError("no dissimilarity between the tested objects is above 0.")
