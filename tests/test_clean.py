@@ -14,9 +14,9 @@ import pytest
 
 import mdsflow
 from mdsflow.api.clean import clean
-from mdsflow.store import claims
+from mdsflow.store import claims, publishing
 from mdsflow.store.disk import Disk
-from mdsflow.store.layout import Store
+from mdsflow.store.layout import Store, StoredRun
 
 QUICK = {"dimensions": 2, "starts": 2, "select": False}
 
@@ -204,3 +204,25 @@ def test_runs_leaves_out_a_run_that_clean_deletes_meanwhile(cli, matrix, monkeyp
     assert cli("runs", "--json").json["id"] == new
     Path(f"results/runs/{new}/run.json").unlink()
     assert "run.json is damaged" in cli("runs").err
+
+
+@pytest.mark.parametrize("command", ["export", "report"])
+def test_a_run_that_clean_deletes_meanwhile_is_not_shown_with_gaps(cli, matrix, monkeypatch, command):
+    mdsflow.run("m.csv", reports=False, **QUICK)
+    open_zarr = publishing.open_zarr
+
+    def open_and_then_delete(run):
+        result = open_zarr(run)
+        run.delete()
+        return result
+
+    monkeypatch.setattr(publishing, "open_zarr", open_and_then_delete)
+    done = cli(command, "m")
+    assert (done.status, "was deleted while it was read" in done.err) == (1, True)
+    assert not list(Path().glob("**/*.html"))
+
+
+def test_show_does_not_call_a_run_damaged_that_clean_deletes_meanwhile(cli, matrix, monkeypatch):
+    mdsflow.run("m.csv", reports=False, **QUICK)
+    monkeypatch.setattr(StoredRun, "require_whole", StoredRun.delete)
+    assert "was deleted while it was read" in cli("show", "m").err

@@ -22,7 +22,7 @@ from mdsflow.results.tables import tables_of, tests_summary
 from mdsflow.results.text_files import as_csv, as_ordination
 from mdsflow.store.finding import find_whole_run
 from mdsflow.store.outputs import ExportFolder
-from mdsflow.store.publishing import open_zarr
+from mdsflow.store.publishing import load_zarr
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -91,7 +91,7 @@ def export_run(
     run = find_whole_run(reference, location)
     record = run.record()
     target = ExportFolder(folder or Path(f"export-{run.id}"), (*files_of(record), *target_files(figure)))
-    files = export_result(in_store(open_zarr(run).load(), run), target, figure, record["name"], listener)
+    files = export_result(in_store(load_zarr(run), run), target, figure, record["name"], listener)
     return Export(run.id, str(target.path), [str(file) for file in files])
 
 

@@ -11,7 +11,7 @@ from mdsflow.store.disk import write_file
 from mdsflow.store.finding import find_whole_run
 from mdsflow.store.layout import StoredRun
 from mdsflow.store.outputs import REPORT, require_output
-from mdsflow.store.publishing import open_zarr
+from mdsflow.store.publishing import load_zarr
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -67,6 +67,6 @@ def _page(run: StoredRun, result: "xr.Dataset | None", figure: Mapping[str, obje
     from mdsflow.report.page import report_page
 
     if result is None:
-        result = open_zarr(run).load()
+        result = load_zarr(run)
     shown, settings = as_shown(result, figure)
     return report_page(in_store(shown, run), run.record()["name"], settings)

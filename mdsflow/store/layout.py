@@ -162,7 +162,14 @@ class StoredRun:
 
     def record(self) -> RunRecord:
         """Return the settings, the origin and a summary."""
-        return cast(RunRecord, self.store.read_json(f"{self.key}/{RECORD}"))
+        record = self.read_unless_deleted(RECORD)
+        if record is None:
+            raise self.deleted_error()
+        return cast(RunRecord, record)
+
+    def deleted_error(self) -> MdsflowError:
+        """Return the error for a run that `clean` has deleted since it was found."""
+        return MdsflowError(f"the run {self.id} was deleted while it was read. `mdsflow runs` lists the others.")
 
     def read_unless_deleted(self, name: str) -> dict[str, object] | None:
         """Return one of the run's JSON files, or None if `clean` has deleted the run since it was listed."""

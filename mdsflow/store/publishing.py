@@ -54,6 +54,14 @@ def open_zarr(run: StoredRun) -> "xr.Dataset":
         raise MdsflowError(f"{run.result_address} cannot be opened ({error}). {run.how_to_restore}") from None
 
 
+def load_zarr(run: StoredRun) -> "xr.Dataset":
+    """Read all of a whole run's result. Zarr would give NaN or 0 for what `clean` deletes meanwhile."""
+    result = open_zarr(run).load()
+    if not run.store.has(run.manifest_key):
+        raise run.deleted_error()
+    return result
+
+
 def variables_of(run: StoredRun) -> dict[str, StoredVariable]:
     """Return the variables of a whole run, from its consolidated metadata alone."""
     group = cast(dict[str, Any], run.store.read_json(f"{run.key}/{RESULT}/zarr.json"))
