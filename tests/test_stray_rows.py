@@ -55,3 +55,45 @@ def test_only_the_whole_community_of_humann_counts(tmp_path):
     shares = [COUNTS.T.add_suffix(f"|{taxon}", axis=0) / 2 for taxon in ("g__Dorea.s__Dorea_sp", "unclassified")]
     frame = pd.concat([COUNTS.T, shares[0][:6], shares[1]]).rename_axis("# Pathway")
     np.testing.assert_allclose(read(frame, tmp_path, distance="braycurtis"), BRAY)
+
+
+def with_first_row(name):
+    frame = COUNTS.copy()
+    frame.insert(0, name, range(11, 19))
+    return frame
+
+
+@pytest.mark.parametrize("name", ["Nitrogen metabolism", "Date palm", "Carex sp. M", "No ID", "Cod (kg)"])
+def test_a_common_species_is_not_told_by_a_word_of_its_name(tmp_path, name):
+    frame = with_first_row(name)
+    found = read(frame.T, tmp_path, distance="braycurtis", objects="columns")
+    np.testing.assert_allclose(found, squareform(pdist(frame, "braycurtis")))
+
+
+@pytest.mark.parametrize("name", ["Soil nitrogen", "Depth_m", "Plot ID", "Canopy cover (%)", "Number of species", "pH"])
+def test_a_site_variable_is_told_by_its_last_word(tmp_path, name):
+    np.testing.assert_allclose(read(with_first_row(name).T, tmp_path, distance="braycurtis", objects="columns"), BRAY)
+
+
+def test_a_word_that_all_species_share_says_nothing(tmp_path):
+    frame = with_first_row("Cod").add_suffix(" weight")
+    found = read(frame.T, tmp_path, distance="braycurtis", objects="columns")
+    np.testing.assert_allclose(found, squareform(pdist(frame, "braycurtis")))
+
+
+def test_a_sample_named_total_that_is_like_the_one_above_is_data(tmp_path):
+    frame = COUNTS.set_axis([f"{site}_{part}" for site in "ABCD" for part in ("active", "total")])
+    frame.iloc[1::2, 1:] = frame.iloc[::2, 1:]
+    np.testing.assert_allclose(read(frame, tmp_path, distance="braycurtis"), squareform(pdist(frame, "braycurtis")))
+
+
+def test_an_object_named_like_a_total_is_not_refused_as_a_mean(tmp_path):
+    labels = [*PLOTS[:-1], "Soma"]
+    nearly_equal = squareform(np.linspace(0.97, 0.975, 28))
+    np.testing.assert_allclose(read(pd.DataFrame(nearly_equal, labels, labels), tmp_path), nearly_equal)
+
+
+def test_a_bar_in_a_function_s_name_makes_it_no_share(tmp_path):
+    whole = COUNTS.T.rename(index={"b": "UniRef|Q1"})
+    frame = pd.concat([whole, whole[:1].add_suffix("|g__Dorea.s__Dorea_sp", axis=0)]).rename_axis("# Pathway")
+    np.testing.assert_allclose(read(frame, tmp_path, distance="braycurtis"), BRAY)

@@ -51,7 +51,8 @@ def unstratified(names: Sequence[str]) -> list[int] | None:
     functions = {name.partition("|")[0] for name in names if "|g__" in name}
     if not functions or any("__" in name for name in functions) or not functions.issubset(names):
         return None
-    return [position for position, name in enumerate(names) if "|" not in name]
+    wholes = {name for name in names if "|" not in name}
+    return [position for position, name in enumerate(names) if name in wholes or name.partition("|")[0] not in wholes]
 
 
 def clades_of_one_rank(names: Sequence[str]) -> list[int] | None:

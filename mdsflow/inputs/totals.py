@@ -45,25 +45,34 @@ def summary_rows(raw: RawTable) -> dict[int, str]:
 
 
 def _subtotals(raw: RawTable, names: Sequence[str], columns: list[int], start: int) -> dict[int, str]:
-    """Return the rows such as "Wet Total", which a spreadsheet puts under each group, that are the group's sum."""
+    """Return the rows such as "Wet Total", which a spreadsheet puts under each group, that are the group's sum.
+
+    Some group must have several rows. Otherwise they are samples such as "A total", each much like "A active".
+    """
     found = {}
+    largest_group = 0
     for row in [row for row, name in enumerate(names) if name.endswith(("total", "Total", "TOTAL"))]:
         group = raw.values[start:row, columns]
         if group.size and _summarizes("", raw.values[row, columns], group):
             found[row] = names[row]
+            largest_group = max(largest_group, len(group))
         start = row + 1
-    return found
+    return found if largest_group > 1 else {}
 
 
 def require_no_margins(values: Array, labels: Sequence[str]) -> None:
     """Refuse a matrix whose last row or column is named as the total or the mean of the others, and is that."""
     name = labels[-1]
-    if not headings.says(name, headings.TOTALS, _NAMES_A_MEAN):
+    if headings.says(name, headings.TOTALS):
+        counts = [1]
+    elif headings.says(name, _NAMES_A_MEAN):
+        counts = [len(labels) - 1, len(labels) - 2]  # a mean may leave out the diagonal
+    else:
         return
     for matrix in values, values.T:
         stated = matrix[-1, :-1]
         sums = np.nansum(matrix[:-1, :-1], axis=0)
-        for count in 1, len(sums), len(sums) - 1:  # a mean may leave out the diagonal
+        for count in counts:
             if _is_close(stated, sums / count, _ROUNDING).all():
                 raise InputError(
                     f"{quoted([name])} sums up the other objects, and would be mapped as one. {how_to_exclude([name])}."
