@@ -21,8 +21,6 @@ EUCLIDEAN = {"distance": "euclidean"}
         (STACK, {}, "rater", "who"),
         (STACK, {}, "kind", "pairs"),
         (MATRIX, {}, "objects", "columns"),
-        (MATRIX, {}, "labels", "rows"),
-        (MATRIX, {}, "sheet", "first"),
         (MATRIX, {"kind": "dissimilarities"}, "similarity", "log"),
         (1 - MATRIX, {"kind": "similarities"}, "negatives", "zero"),
         (TABLE, EUCLIDEAN, "labels", "rows"),
@@ -37,6 +35,16 @@ def test_a_setting_that_cannot_apply_is_named(tmp_path, data, others, key, value
         mdsflow.read(form, **others)
         with pytest.raises(mdsflow.InputError, match=f"`{key}`"):
             mdsflow.read(form, **others, **{key: value})
+
+
+def test_one_way_of_reading_serves_files_of_several_formats(tmp_path):
+    frame = pd.DataFrame(MATRIX, list("abcdef"), list("abcdef"))
+    frame.to_excel(tmp_path / "a.xlsx", sheet_name="Spring")
+    frame.to_csv(tmp_path / "b.csv")
+    np.save(tmp_path / "c.npy", MATRIX)
+    for data in [*tmp_path.glob("[abc].*"), frame]:
+        np.testing.assert_allclose(mdsflow.read(data, sheet="Spring", labels="both"), MATRIX)
+    np.testing.assert_allclose(mdsflow.read(TABLE, labels="none", **EUCLIDEAN), MATRIX)
 
 
 def test_each_rater_s_file_is_checked(tmp_path):

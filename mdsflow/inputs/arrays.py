@@ -18,7 +18,7 @@ from mdsflow.inputs.guesses import not_square
 from mdsflow.inputs.labels import numbered
 from mdsflow.inputs.loading import DataFile, initial_for, parse_content, weights_for
 from mdsflow.inputs.mapped import square_to_map
-from mdsflow.inputs.misplaced import asks_for_table, in_fixed_layout, refuse_parts, require_one_kind
+from mdsflow.inputs.misplaced import asks_for_table, in_fixed_layout, refuse_layer, require_one_kind
 from mdsflow.inputs.orientation import KnownLabels
 from mdsflow.inputs.pair_headings import pairs_in
 from mdsflow.inputs.parsing import objects_of_condensed, parse_square, parse_table, without_negatives
@@ -71,7 +71,7 @@ def parsed_of(
     A DataFrame is read as its file would be. In an array, whose columns have no names, all are data.
     """
     require_one_kind(settings)
-    refuse_parts(settings)
+    refuse_layer(settings)
     if is_sparse(data):
         return parse_content(in_fixed_layout(sparse_content(data, settings), settings), settings)
     if not asks_for_table(settings) and (square := square_to_map(data)):

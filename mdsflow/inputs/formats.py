@@ -30,7 +30,7 @@ from mdsflow.inputs.layout import count_titles
 from mdsflow.inputs.mapped import square_to_map
 from mdsflow.inputs.matrix import read_matrix
 from mdsflow.inputs.mega import read_mega
-from mdsflow.inputs.misplaced import asks_for_table, in_fixed_layout, refuse_parts
+from mdsflow.inputs.misplaced import asks_for_table, in_fixed_layout, refuse_layer
 from mdsflow.inputs.nexus import read_nexus
 from mdsflow.inputs.orientation import NOTHING_KNOWN, KnownLabels
 from mdsflow.inputs.pair_columns import asks_for_pairs, find_pair_columns
@@ -54,7 +54,8 @@ _NPY_BYTES_PER_VALUE = 32  # four copies in double precision, while it is checke
 def read_file(settings: Input, known: KnownLabels = NOTHING_KNOWN) -> Content:
     """Read a file by its suffix. Text that has none of these suffixes is told by its content."""
     suffix = Path(settings.path.name.lower().removesuffix(".gz")).suffix
-    refuse_parts(settings, has_layers=suffix == ".h5ad", has_sheets=suffix in workbook.SUFFIXES)
+    if suffix != ".h5ad":
+        refuse_layer(settings)
     if suffix in parquet.SUFFIXES:
         return _read_parquet(settings, known)
     if suffix in _READERS:

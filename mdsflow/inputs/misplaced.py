@@ -1,12 +1,13 @@
 """Settings that cannot apply to the data. Each is refused, since it shows that the user expects another reading.
 
 `pseudocount`, `tree` and `rarefy_seed` are let be, as a batch may need them for only some of its runs. So are
-`encoding` and `decimal`, which also serve the metadata.
+`encoding` and `decimal`, which also serve the metadata, and `sheet`, as a glob may hold workbooks beside text.
 """
 
 from mdsflow.config.settings import Input
 from mdsflow.core.errors import InputError
 from mdsflow.inputs.guesses import Guess, SettingNeededError
+from mdsflow.inputs.labels import numbered
 from mdsflow.inputs.shapes import Content, Square, Table
 from mdsflow.inputs.sparse import SPARSE_MATRIX
 
@@ -49,18 +50,17 @@ def _refuse_settings_of_pairs(settings: Input) -> None:
         raise InputError(f"`{key}` is for several raters' matrices or pairs, and this is to be a table. Leave it out.")
 
 
-def refuse_parts(settings: Input, *, has_layers: bool = False, has_sheets: bool = False) -> None:
-    """Refuse `layer` and `sheet` for data that have no such parts."""
-    if settings.layer is not None and not has_layers:
+def refuse_layer(settings: Input) -> None:
+    """Refuse `layer` for data that hold one table."""
+    if settings.layer is not None:
         raise InputError("`layer` names a table in an .h5ad file, and this is none. Leave it out.")
-    if settings.sheet is not None and not has_sheets:
-        raise InputError("`sheet` names a sheet of a workbook, and this is none. Leave it out.")
 
 
 def in_fixed_layout(content: Content, settings: Input) -> Content:
     """Return an array, or the content of a format with one layout, unless a setting would give its columns roles."""
-    if settings.labels:
-        raise InputError("`labels` tells labels from values, and these data already keep them apart. Leave it out.")
+    is_bare_table = isinstance(content, Table) and content.rows == numbered(len(content.rows))
+    if is_bare_table and settings.labels not in (None, "none"):
+        raise InputError("`labels` takes labels from a table's cells, and these are all values. Leave it out.")
     if settings.rater:
         raise InputError("`rater` names a column of raters, and these data have none. Leave it out.")
     if isinstance(content, Table):
