@@ -1,6 +1,6 @@
 """How often the solver finds the true map from nearest neighbours alone, and under strong weights.
 
-Usage: python benchmarks/hard_starts.py [neighbours] [weights]
+Usage: python benchmarks/hard_starts.py [neighbours] [bands] [weights]
 """
 
 from itertools import product
@@ -67,6 +67,19 @@ def neighbours(_):
         row(model, len(found), np.sum(np.array(found) > 0.99), f"{min(found):.4f}")
 
 
+def bands(_):
+    """Try shapes that are not convex, with the default starts. Nothing was tuned to these."""
+    row("Shape", "Cases", "Rank correlation over 0.99", "Lowest")
+    rng = np.random.default_rng(102)
+    for name, turn, width in ("Ring", 1, 0.5), ("Horseshoe", 0.7, 0.5), ("Thin horseshoe", 0.7, 0.15):
+        found = []
+        for n in [200, 500] * 5:
+            angle = rng.permutation(np.linspace(0, 2 * np.pi * turn, n))  # evenly, so that no gap parts the band
+            truth = rng.uniform(1, 1 + width, (n, 1)) * np.c_[np.cos(angle), np.sin(angle)]
+            found.append(recovery(problem_of(neighbours_only(truth, 12, rng)), truth, range(20)))
+        row(name, len(found), np.sum(np.array(found) > 0.99), f"{min(found):.4f}")
+
+
 def weights(_):
     row("Model", "Starts", "As good as the true map")
     for model in MODELS:
@@ -76,4 +89,4 @@ def weights(_):
 
 
 if __name__ == "__main__":
-    run_parts(neighbours, weights)
+    run_parts(neighbours, bands, weights)
