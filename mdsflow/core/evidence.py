@@ -6,6 +6,7 @@ from mdsflow.core.condensed import pair_count
 
 LEAST_PAIRS = 40  # with fewer, the scree alone decides, unless there are raters to split
 FEW_OBJECTS = 120  # up to here local minima are common, and the fits behind the choice take more starts
+SPARSE_SHARE = 0.75  # of the pairs. With fewer known, planted maps ended folded, so each start makes a second fit
 FOLDS = 10  # each holds out a tenth of the pairs
 SLICES = 4  # a fold's error is kept in this many parts, for its uncertainty
 SHUFFLES = 3  # in each dimensionality, for the scree plot

@@ -72,8 +72,9 @@ def _filled_cells(rows: "Array | csr_array") -> _FilledCells:
         cells = np.flatnonzero(rows != 0)
         starts = cells.searchsorted(np.arange(len(rows) + 1) * rows.shape[1])
         return _FilledCells(starts, cells % rows.shape[1], rows.take(cells).astype(float, copy=False))
-    rows = rows.sorted_indices()
-    return _FilledCells(rows.indptr.astype(np.int64), rows.indices.astype(np.int64), rows.data.astype(float))
+    rows = rows.astype(float)
+    rows.sum_duplicates()  # which also sorts the copy
+    return _FilledCells(rows.indptr.astype(np.int64), rows.indices.astype(np.int64), rows.data)
 
 
 @entry

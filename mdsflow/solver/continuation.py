@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdsflow.core.evidence import SPARSE_SHARE
 from mdsflow.core.types import Array, Fits, Method
 from mdsflow.solver.pairs import Ranking
 from mdsflow.solver.shortest_paths import Graph, graph_of, shortest_path_map
 from mdsflow.solver.starts import run_starts
 from mdsflow.solver.state import PairData, pair_data_of, workspace_for
 
-# Ordinary starts need no help above these, on planted maps with their far pairs missing or light.
-_SPARSE = 0.75  # the share of pairs that are known
+# Ordinary starts need no help above this, on planted maps with their far pairs light.
 _UNEVEN = 0.75  # Kish's effective number of pairs, (Σ w)² / Σ w², as a share of those known
 
 
@@ -39,7 +39,7 @@ def easier_problems(ranking: Ranking, data: PairData, method: Method) -> EasierP
             tiles=unweighted.tiles._replace(low=data.tiles.low, high=data.tiles.high),
         )
     graph = None
-    if data.pairs < _SPARSE * data.n * (data.n - 1) / 2:
+    if data.pairs < SPARSE_SHARE * data.n * (data.n - 1) / 2:
         graph = graph_of(ranking, data.n)
     return EasierProblems(graph, unweighted)
 

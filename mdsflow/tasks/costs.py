@@ -38,7 +38,6 @@ _PAIR_AND_AXIS = 15e-9
 _MANY_OBJECTS = 800  # from about here, a fit without weights does most of its search on a sample of the pairs
 _SHARE_FOR_MANY = 0.4  # of those times
 _WITH_SECOND_FIT = 2  # a start on sparse pairs or uneven weights fits twice, and takes 1.5 to 3 times as long
-_SPARSE = 0.75  # the share of pairs under which it does, as in solver/continuation.py
 _LISTED_PAIR_AND_AXIS = 7e-7  # in all the steps of one start
 _PLACED_PAIR = 8e-9
 _RESAMPLE_OVERHEAD = 3e-4
@@ -194,6 +193,6 @@ def attempt_seconds(size: ProblemSize, t: int, most_objects: int) -> float:
     each = _PAIR_ON_A_LINE if t == 1 else _PAIR + _PAIR_AND_AXIS * t
     if objects >= _MANY_OBJECTS and not size.weighted:
         each *= _SHARE_FOR_MANY
-    if size.weighted or size.pairs < _SPARSE * pair_count(size.n):  # any weights are taken to be uneven
+    if size.weighted or size.pairs < evidence.SPARSE_SHARE * pair_count(size.n):  # any weights are taken to be uneven
         each *= _WITH_SECOND_FIT
     return _ATTEMPT_OVERHEAD + pair_count(objects) * each
