@@ -33,6 +33,7 @@ _PATIENCE = 3  # iterations after which the tolerance has doubled
 _CLOSE_FIT_FACTOR = 20  # under a stress of 1/20 it grows more slowly, in proportion
 _NEAR_ZERO_SHARE = 0.01  # of S, added to S² for maps that creep towards an exact fit
 _NEAR_ZERO_PATIENCE = 10
+_EXACT_FIT_FACTOR = 2_000  # on the least gain. An exact fit still goes on if it converges fast, but not if it creeps
 
 _RIDGE = 0.04  # share of the total variance added to each axis's, so that a flat axis takes bounded steps
 
@@ -121,7 +122,8 @@ def descent_on(
             slope = dot(gradient, 0, direction, 0, size)
             counted = iterations if exact else iterations / _SURROGATE_DISCOUNT
             negligible = _negligible_gain(stress2, tolerance, earlier_iterations / _SURROGATE_DISCOUNT + counted)
-            negligible = max(negligible, least_gain * stress2)
+            least_share = least_gain * _EXACT_FIT_FACTOR if stress2 < _EXACT_STRESS**2 else least_gain
+            negligible = max(negligible, least_share * stress2)
             is_downhill = slope < 0
             has_converged = max(-slope, gain / _LAST_GAIN_DISCOUNT) < negligible and (has_stepped or history > 0)
             if has_converged or not is_downhill:
