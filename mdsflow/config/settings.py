@@ -32,7 +32,7 @@ from mdsflow.core.types import Combine, Method, Model, Ties
 _METHOD = Method()
 
 USUAL_STARTS = 20
-LIST_STARTS = 2  # one adds up δ along paths and one its ranks. Further ones differ only in their landmarks
+LIST_STARTS = 2  # its starts are costly and much alike, so one more is enough to check the first
 
 
 @dataclass(frozen=True, kw_only=True)

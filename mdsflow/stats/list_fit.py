@@ -5,6 +5,7 @@ Shortest paths give one where the pairs are near neighbours, and classical scali
 A start descends from both and keeps the better, but gives one up that is far behind after some steps.
 """
 
+from collections.abc import Iterator
 from threading import Lock
 
 import numpy as np
@@ -55,13 +56,16 @@ class ListProblem:
         if start == 0 and initial is not None:
             fits = self._descend(_spread_out(on_principal_axes(initial, t), rng), stop)
         else:
-            fits = self._from_two_maps(t, start, rng, stop)
+            fits = self._from_first_maps(t, start, rng, stop)
         scale_to_delta(fits, self._rms, self.method)
         return fits._replace(start=np.array([start]))
 
-    def _from_two_maps(self, t: int, start: int, rng: np.random.Generator, stop: Array) -> Fits:
-        by_paths = self._descend(_spread_out(self._path_map(t, start, rng, stop), rng), stop, _TRIAL_STEPS)
-        classical = self._descend(_spread_out(_leading_axes(self._products, t, rng, stop), rng), stop, _TRIAL_STEPS)
+    def _from_first_maps(self, t: int, start: int, rng: np.random.Generator, stop: Array) -> Fits:
+        def trial(points: Array) -> Fits:
+            return self._descend(_spread_out(points, rng), stop, _TRIAL_STEPS)
+
+        by_paths = min(map(trial, self._path_maps(t, start, rng, stop)), key=lambda end: end.stress[0])
+        classical = trial(_leading_axes(self._products, t, rng, stop))
         ends = []
         if by_paths.stress[0] <= _FAR_BEHIND * classical.stress[0]:
             ends.append(self._descend(by_paths.coordinates[0], stop))
@@ -99,14 +103,12 @@ class ListProblem:
         work = workspace_for(self.data, points.shape[1], stop)
         return run_starts(self.data, work, self.method._replace(max_iterations=steps), [0], attempts=0, initial=points)
 
-    def _path_map(self, t: int, start: int, rng: np.random.Generator, stop: Array) -> Array:
-        """Return a landmark Isomap. Unless the model says that δ can be added up, odd starts add ranks."""
-        paths = self._paths_by(by_rank=self.method.model != "ratio" and start % 2 == 1, stop=stop)
-        landmarks = self._landmarks
-        if start:
-            chosen = rng.permutation(landmarks.size)[:_LANDMARKS_OF_A_START]
-            paths, landmarks = paths[:, chosen], landmarks[chosen]
-        return landmark_map(paths, landmarks, t, self.method.seed, start, stop)
+    def _path_maps(self, t: int, start: int, rng: np.random.Generator, stop: Array) -> Iterator[Array]:
+        """Yield a landmark Isomap that adds up δ. Only `ratio` says that this is right, so others also add ranks."""
+        chosen = rng.permutation(self._landmarks.size)[:_LANDMARKS_OF_A_START] if start else slice(None)
+        for by_rank in [False] if self.method.model == "ratio" else [False, True]:
+            paths = self._paths_by(by_rank=by_rank, stop=stop)
+            yield landmark_map(paths[:, chosen], self._landmarks[chosen], t, self.method.seed, start, stop)
 
     def _paths_by(self, *, by_rank: bool, stop: Array) -> Array:
         """Return each object's shortest path to each landmark. All starts and dimensionalities share them."""

@@ -12,7 +12,6 @@ from mdsflow.stats.sampling import Stream, random_numbers
 from mdsflow.stats.support import Limit, Support
 
 HELD_OUT_SHARE = 0.05
-HELD_OUT_STARTS = 2  # one with paths that add δ, and one with paths that add ranks
 POOR = 0.5  # an error that planted lists stay under, unless they have more dimensions than their pairs fix
 NO_STRUCTURE = 0.99  # an error above which a map predicts nothing
 

@@ -67,10 +67,8 @@ def candidates(schedule: "Schedule") -> list[int]:
 
 def fold_slices(schedule: "Schedule") -> Array:
     """Return the errors on held-out pairs, over (dimensions, fold, slice). A list has one fold."""
-    if schedule.plan.size.is_listed:
-        fits = (schedule.rows("held_out", t) for t in schedule.plan.sweep.dimensions)
-        return np.array([rows["error"][[rows["stress"].argmin()]] for rows in fits])
-    return np.array([schedule.rows("fold", t)["error"] for t in schedule.plan.sweep.dimensions])
+    kind = "held_out" if schedule.plan.size.is_listed else "fold"
+    return np.array([schedule.rows(kind, t)["error"] for t in schedule.plan.sweep.dimensions])
 
 
 def held_out_error(slices: Array) -> tuple[Array, Array]:

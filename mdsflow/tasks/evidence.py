@@ -10,7 +10,6 @@ from mdsflow.core.types import Array, Dissimilarities
 from mdsflow.distances.sources import MatrixSource
 from mdsflow.distances.stacks import StackSource
 from mdsflow.stats.halves import SPLIT_OBJECTS, SplitTable, shuffling_sample, split_table_of
-from mdsflow.stats.list_rule import HELD_OUT_STARTS
 from mdsflow.stats.sampling import Stream, random_numbers, sample_of
 from mdsflow.tasks import raters
 from mdsflow.tasks.costs import ProblemSize
@@ -148,7 +147,7 @@ def fold_counts(size: ProblemSize, sweep: Sweep) -> dict[int, int]:
 
 
 def held_out_counts(_size: ProblemSize, sweep: Sweep) -> dict[int, int]:
-    return dict.fromkeys(sweep.dimensions, HELD_OUT_STARTS) if len(sweep.dimensions) > 1 else {}
+    return dict.fromkeys(sweep.dimensions, 1) if len(sweep.dimensions) > 1 else {}
 
 
 def shuffle_counts(size: ProblemSize, sweep: Sweep) -> dict[int, int]:

@@ -157,7 +157,7 @@ KINDS: dict[str, Kind] = {
         counts=when_choosing(evidence.held_out_counts, tables=False, matrices=False, listed=True),
         seconds=start_seconds,
         run=lists.predict_held_out,
-        columns=("stress", "error"),
+        columns=("error",),
     ),
     "resample": Kind(
         counts=lambda size, _sweep: {0: size.resamples} if size.resamples else {},

@@ -30,15 +30,14 @@ def residuals_of(job: Job, points: Array, shepard_pairs: int) -> "Residuals":
     return ListScorer(_pairs(job), job.method, _problem(job).data).residuals(points, shepard_pairs)
 
 
-def predict_held_out(job: Job, task: Task, stop: Array) -> tuple[Array, Array]:
-    """Fit some starts without the held-out pairs, and return their stress and their errors on those."""
+def predict_held_out(job: Job, task: Task, stop: Array) -> tuple[Array]:
+    """Fit a start without the held-out pairs, and return its errors on those."""
     from mdsflow.stats.list_fit import ListProblem
 
     fitted, held_out = job.shared("split list", lambda: split_pairs(_pairs(job), job.method.seed))
     problem = job.shared("list without held-out pairs", lambda: ListProblem(fitted, job.method))
     fits = [problem.fit(task.group.t, start, stop) for start in task.items]
-    errors = [held_out_errors(fit.coordinates[0], held_out) for fit in fits]
-    return np.concatenate([fit.stress for fit in fits]), np.array(errors)
+    return (np.array([held_out_errors(fit.coordinates[0], held_out) for fit in fits]),)
 
 
 def _pairs(job: Job) -> PairList:
