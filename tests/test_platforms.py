@@ -24,6 +24,7 @@ from threadpoolctl import threadpool_limits
 import mdsflow
 from mdsflow.cli import main
 from mdsflow.core import paths
+from mdsflow.core.compiling.jit import targets_avx512
 from mdsflow.inputs.delimited import _parse_with_pandas
 from mdsflow.store import disk
 
@@ -34,9 +35,11 @@ import json, sys
 import numpy as np
 from numba.core.registry import cpu_target
 import mdsflow
+from mdsflow.core.compiling import jit
 
+jit.targets_avx512 = lambda: sys.argv[1] == "whole tiles"
 delta = np.load("delta.npy")
-results = [mdsflow.sweep(delta, [2, 3], model=model, starts=4, select=False, workers=1) for model in sys.argv[1:]]
+results = [mdsflow.sweep(delta, [2, 3], model=model, starts=4, select=False, workers=1) for model in sys.argv[2:]]
 _, name, features = cpu_target.target_context.codegen().magic_tuple()
 print(json.dumps([name, features, [result.stress.min("start").values.tolist() for result in results]]))
 """
@@ -44,6 +47,7 @@ print(json.dumps([name, features, [result.stress.min("start").values.tolist() fo
 
 @pytest.mark.skipif(platform.machine().lower() not in ("x86_64", "amd64"), reason="the processor is not x86-64")
 def test_kernels_for_avx2_and_for_plain_x86_64_give_the_same_stresses(tmp_path):
+    """Where the machine's own code is for AVX2, the copy takes whole tiles, as the code for AVX-512 does."""
     delta = noisy(70, 3)
     np.save(tmp_path / "delta.npy", delta)
     host = llvmlite.binding.get_host_cpu_features()
@@ -51,7 +55,8 @@ def test_kernels_for_avx2_and_for_plain_x86_64_give_the_same_stresses(tmp_path):
     for name, features in PROCESSORS.items():
         if all(host.get(feature) for feature in re.findall(r"\w+", features)):
             target = {"NUMBA_CPU_NAME": name, "NUMBA_CPU_FEATURES": features, "MDSFLOW_CACHE": str(tmp_path / name)}
-            command = [sys.executable, "-c", FITS, *MODELS]
+            strips = "whole tiles" if name == "haswell" and not targets_avx512() else "half tiles"
+            command = [sys.executable, "-c", FITS, strips, *MODELS]
             children[name] = subprocess.Popen(command, cwd=tmp_path, env=os.environ | target, stdout=subprocess.PIPE)
     printed = {name: child.communicate()[0] for name, child in children.items()}
 

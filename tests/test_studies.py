@@ -68,7 +68,7 @@ def test_one_file_and_one_job_for_each_run_give_one_table(cli, study):
     for line in lines:
         best = xr.open_zarr(line["result"]).stress.min("start")
         assert runs.stress[line["name"]] == together.best_stress.sel(run=line["name"]) == best.sel(dimensions=2)
-        np.testing.assert_array_equal(screes.stress[line["name"]], best)
+        np.testing.assert_allclose(screes.stress[line["name"]], best, 0, atol=1e-15)  # start 0 wins among exact fits
     assert together["input.transform"].values.tolist() == ["", "", "sqrt,wisconsin", "sqrt,wisconsin"] * 3
     assert together["input.path"].values[-1] == str(study[-1].absolute())
 

@@ -8,10 +8,11 @@ SIMD lane: the present position, its mirror image, and three random positions wi
 
 import numpy as np
 
-from mdsflow.core.compiling.jit import kernel
+from mdsflow.core.compiling.jit import inlined, kernel
 from mdsflow.core.compiling.pointers import is_set
 from mdsflow.core.compiling.simd import (
-    TILE,
+    STRIP,
+    STRIP_ROWS,
     WIDTH,
     as_column,
     as_row,
@@ -50,9 +51,7 @@ def relocate(data: PairData, work: Workspace, stress2: float, threshold: float, 
     """
     n, t, stride = data.n, work.t, work.stride
     buffers = work.surrogate
-    points, axis_tiles = buffers.points, buffers.axis_tiles
-    candidates, partial_sums = buffers.candidates, buffers.partial_sums
-    zero_tile = broadcast(np.float32(0), TILE)
+    points, candidates, losses = buffers.points, buffers.candidates, buffers.losses
     radius = np.sqrt(dot(work.x, 0, work.x, 0, t * stride) / n)
     least_move = (_LEAST_MOVE if t > 1 else _LEAST_MOVE_ON_A_LINE) * radius * radius
     mean_stress = 0.0
@@ -75,52 +74,62 @@ def relocate(data: PairData, work: Workspace, stress2: float, threshold: float, 
                 candidates[at] = _SEARCH_RANGE * radius * uniform(work.random)
                 candidates[at + 1] = -candidates[at]
 
-        # Descend Σⱼ w ((d - d*)² - S² d²). A tile has a row for each candidate and a column for each other object.
-        losses = zero_tile
-        for steps_left in range(_STEPS, -1, -1):
-            for axis in range(t):
-                store(axis_tiles, axis * TILE, as_column(load(candidates, axis * WIDTH, WIDTH)))
-                store(partial_sums, axis * TILE, zero_tile)
-            for j in others:
-                squares = zero_tile + TINY_SQUARE_32
-                for axis in range(t):
-                    fixed = as_row(load(points, axis * stride + j, WIDTH))
-                    difference = load(axis_tiles, axis * TILE, TILE) - fixed
-                    squares += difference * difference
-                inverse_d = inverse_sqrt(squares)
-                d = squares * inverse_d
-                w = as_row(load(buffers.weight, j, WIDTH))
-                low = as_row(load(buffers.low, j, WIDTH))
-                high = as_row(load(buffers.high, j, WIDTH))
-                residual = d - minimum(maximum(d, low), high)
-                if steps_left == 0:  # the last round only scores
-                    losses += w * (residual * residual - squares * stress2)
-                    continue
-                factor = w * (residual * inverse_d - stress2)
-                for axis in range(t):
-                    fixed = as_row(load(points, axis * stride + j, WIDTH))
-                    difference = load(axis_tiles, axis * TILE, TILE) - fixed
-                    store(partial_sums, axis * TILE, load(partial_sums, axis * TILE, TILE) + factor * difference)
-            for axis in range(t):
-                step = row_sums(load(partial_sums, axis * TILE, TILE)) * (_OVER_RELAXATION * work.step_size[i])
-                store(candidates, axis * WIDTH, load(candidates, axis * WIDTH, WIDTH) - step)
-        loss = partial_sums  # free now, and reused for each candidate's loss
-        store(loss, 0, row_sums(losses))
+        for first in range(0, WIDTH, STRIP_ROWS):
+            _descend_candidates(work, first, others, stress2, _OVER_RELAXATION * work.step_size[i])
 
         best = 0
-        least_loss = loss[0] + slack * buffers.point_stress[i]
+        least_loss = losses[0] + slack * buffers.point_stress[i]
         for candidate in range(1, WIDTH):
             move = 0.0
             for axis in range(t):
                 move += (candidates[axis * WIDTH + candidate] - candidates[axis * WIDTH]) ** 2
-            if loss[candidate] < least_loss and move > least_move:
+            if losses[candidate] < least_loss and move > least_move:
                 best = candidate
-                least_loss = loss[candidate]
+                least_loss = losses[candidate]
         if best != 0:
             moved += 1
             for axis in range(t):
                 work.x[axis * stride + i] = points[axis * stride + i] = candidates[axis * WIDTH + best]
     return moved
+
+
+@inlined
+def _descend_candidates(work: Workspace, first: int, others: range, stress2: float, step_size: float) -> None:
+    """Move a strip of candidates down Σⱼ w ((d - d*)² - S² d²), and set their `losses` to where that ends.
+
+    The strip has a row for each candidate from `first` on, and a column for each other object.
+    """
+    t, stride, buffers = work.t, work.stride, work.surrogate
+    points, candidates = buffers.points, buffers.candidates
+    positions, partial_sums = buffers.axis_strips, buffers.partial_sums
+    losses = zero_strip = broadcast(np.float32(0), STRIP)
+    for steps_left in range(_STEPS, -1, -1):
+        for axis in range(t):
+            store(positions, axis * STRIP, as_column(load(candidates, axis * WIDTH + first, STRIP_ROWS)))
+            store(partial_sums, axis * STRIP, zero_strip)
+        for j in others:
+            squares = zero_strip + TINY_SQUARE_32
+            for axis in range(t):
+                difference = load(positions, axis * STRIP, STRIP) - as_row(load(points, axis * stride + j, WIDTH))
+                squares += difference * difference
+            inverse_d = inverse_sqrt(squares)
+            d = squares * inverse_d
+            w = as_row(load(buffers.weight, j, WIDTH))
+            low = as_row(load(buffers.low, j, WIDTH))
+            high = as_row(load(buffers.high, j, WIDTH))
+            residual = d - minimum(maximum(d, low), high)
+            if steps_left == 0:  # the last round only scores
+                losses += w * (residual * residual - squares * stress2)
+                continue
+            factor = w * (residual * inverse_d - stress2)
+            for axis in range(t):
+                difference = load(positions, axis * STRIP, STRIP) - as_row(load(points, axis * stride + j, WIDTH))
+                store(partial_sums, axis * STRIP, load(partial_sums, axis * STRIP, STRIP) + factor * difference)
+        for axis in range(t):
+            at = axis * WIDTH + first
+            step = row_sums(load(partial_sums, axis * STRIP, STRIP)) * step_size
+            store(candidates, at, load(candidates, at, STRIP_ROWS) - step)
+    store(buffers.losses, first, row_sums(losses))
 
 
 @kernel

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdsflow.core.compiling.simd import TILE, WIDTH, aligned_zeros
+from mdsflow.core.compiling.simd import STRIP, WIDTH, aligned_zeros
 from mdsflow.core.types import Array, Method
 from mdsflow.solver.curves import MAX_TERMS, NO_CURVES, Curves, curves_of
 from mdsflow.solver.isotonic import IsotonicState, TieGroups, group_ties, isotonic_state_for
@@ -52,12 +52,13 @@ class SurrogateBuffers(NamedTuple):
 
     points: Array
     gradient: Array
-    axis_tiles: Array  # a tile for each axis: the differences between a tile's points, or one candidate in each row
-    partial_sums: Array  # a tile for each axis, in which terms of the gradient gather
+    axis_strips: Array  # a strip for each axis: the differences between its points, or one candidate in each row
+    partial_sums: Array  # a strip for each axis, in which terms of the gradient gather
     polynomial: Array  # its coefficient for each power of u
     moments: Array  # Σ w (d - d*) uᵏ, a vector for each k
     point_stress: Array  # Σ w (d - d*)² over each object's pairs
     candidates: Array  # WIDTH positions for the one object being relocated
+    losses: Array  # its part of stress at each of them
     low: Array  # the bounds of that object's disparities
     high: Array
     weight: Array  # and the weights of its pairs
@@ -167,12 +168,13 @@ def _surrogate_buffers(stride: int, t: int) -> SurrogateBuffers:
     sizes = {
         "points": t * stride,
         "gradient": t * stride,
-        "axis_tiles": t * TILE,
-        "partial_sums": t * TILE,
+        "axis_strips": t * STRIP,
+        "partial_sums": t * STRIP,
         "polynomial": WIDTH,
         "moments": WIDTH * WIDTH,
         "point_stress": stride,
         "candidates": t * WIDTH,
+        "losses": WIDTH,
         "low": stride,
         "high": stride,
         "weight": stride,

@@ -8,6 +8,8 @@ import numpy as np
 
 from mdsflow.core.compiling.jit import inlined, kernel
 from mdsflow.core.compiling.simd import (
+    STRIP,
+    STRIP_ROWS,
     TILE,
     WIDTH,
     as_column,
@@ -68,31 +70,32 @@ def surrogate_pass(data: PairData, work: Workspace, smoothing: float, stress2: f
     `smoothing` is added to every d². The pass also sums the moments Σ w (d - d*) uᵏ and the stress per point.
     With no `stress2` it finds only the gradient for S² = 0, and the polynomial must be a line. Numba compiles
     that case apart, without the other's branches.
-    It is one long function so that a tile stays in registers from its distances to its gradient.
+    It is one long function so that a strip stays in registers from its distances to its gradient.
     """
     tiles, buffers = data.tiles, work.surrogate
     t, stride = work.t, work.stride
     points, gradient, partial_sums = buffers.points, buffers.gradient, buffers.partial_sums
     polynomial, moments, point_stress = buffers.polynomial, buffers.moments, buffers.point_stress
-    differences = buffers.axis_tiles
+    differences = buffers.axis_strips
     zero_vector = broadcast(np.float32(0), WIDTH)
-    zero_tile = broadcast(np.float32(0), TILE)
+    zero_strip = broadcast(np.float32(0), STRIP)
     for at in range(0, t * stride, WIDTH):
         store(points, at, load(work.x, at, WIDTH))
         store(gradient, at, zero_vector)
+    for at in range(0, stride, WIDTH):
+        store(point_stress, at, zero_vector)
     for power in range(TERMS):
         polynomial[power] = sum_lanes(load(tiles.basis, power * WIDTH, WIDTH) * load(work.x, t * stride, WIDTH))
         store(moments, power * WIDTH, zero_vector)
 
     tile_step = work.sample.step[0]
-    present = zero_tile + tile_step  # the weight of a known pair, which stands for those that are skipped
+    present = zero_strip + tile_step  # the weight of a known pair, which stands for those that are skipped
     raw_stress = norm = 0.0
-    for i in range(0, stride, WIDTH):
-        # Sums for the objects from i on gather in whole tiles, since summing along rows is slow.
-        row_stress = row_norm = zero_tile
-        store(point_stress, i, zero_vector)
+    for i in range(0, data.n, STRIP_ROWS):
+        # Sums for the objects from i on gather in whole strips, since summing along rows is slow.
+        row_stress = row_norm = zero_strip
         for axis in range(t):
-            store(partial_sums, axis * TILE, zero_tile)
+            store(partial_sums, axis * STRIP, zero_strip)
         row = i // WIDTH
         row_start = tile_index(i, 0)
         for first_column in range(0, row + 1, tile_step):
@@ -100,7 +103,7 @@ def surrogate_pass(data: PairData, work: Workspace, smoothing: float, stress2: f
             if column > row:
                 break
             j = column * WIDTH
-            tile = row_start + column * TILE
+            strip = row_start + column * TILE
 
             # Waiting for a tile from memory takes longer than its arithmetic, above all for a sample's.
             column_ahead = first_column + TILES_AHEAD * tile_step
@@ -111,21 +114,21 @@ def surrogate_pass(data: PairData, work: Workspace, smoothing: float, stress2: f
                     prefetch_tile(tiles.high, ahead)
 
             # Distances.
-            squares = zero_tile + (smoothing + TINY_SQUARE_32)
+            squares = zero_strip + (smoothing + TINY_SQUARE_32)
             for axis in range(t):
                 at_i, at_j = axis * stride + i, axis * stride + j
-                difference = as_column(load(points, at_i, WIDTH)) - as_row(load(points, at_j, WIDTH))
+                difference = as_column(load(points, at_i, STRIP_ROWS)) - as_row(load(points, at_j, WIDTH))
                 squares += difference * difference
-                store(differences, axis * TILE, difference)
+                store(differences, axis * STRIP, difference)
             inverse_d = inverse_sqrt(squares)
             d = squares * inverse_d
 
             # Disparities. Within a tie's interval d* is d, and u becomes the score of the end that binds.
-            u = load(tiles.low, tile, TILE)
-            w = load(tiles.weight, tile, TILE) if data.weighted else where(u < ABSENT, present, 0)
+            u = load(tiles.low, strip, STRIP)
+            w = load(tiles.weight, strip, STRIP) if data.weighted else where(u < ABSENT, present, 0)
             disparity = u * polynomial[1] + polynomial[0] if stress2 is None else disparity_at(polynomial, u)
             if tiles.has_intervals:
-                high = load(tiles.high, tile, TILE)
+                high = load(tiles.high, strip, STRIP)
                 upper = high * polynomial[1] + polynomial[0] if stress2 is None else disparity_at(polynomial, high)
                 upper = where(high < ABSENT, upper, np.inf)
                 disparity = maximum(d, disparity)
@@ -148,14 +151,14 @@ def surrogate_pass(data: PairData, work: Workspace, smoothing: float, stress2: f
             # The gradient in the coordinates.
             for axis in range(t):
                 at_j = axis * stride + j
-                term = factor * load(differences, axis * TILE, TILE)
-                store(partial_sums, axis * TILE, load(partial_sums, axis * TILE, TILE) + term)
+                term = factor * load(differences, axis * STRIP, STRIP)
+                store(partial_sums, axis * STRIP, load(partial_sums, axis * STRIP, STRIP) + term)
                 store(gradient, at_j, load(gradient, at_j, WIDTH) - column_sums(term))
         for axis in range(t):
             at_i = axis * stride + i
-            store(gradient, at_i, load(gradient, at_i, WIDTH) + row_sums(load(partial_sums, axis * TILE, TILE)))
+            store(gradient, at_i, load(gradient, at_i, STRIP_ROWS) + row_sums(load(partial_sums, axis * STRIP, STRIP)))
         if stress2 is not None:
-            store(point_stress, i, load(point_stress, i, WIDTH) + row_sums(row_stress))
+            store(point_stress, i, load(point_stress, i, STRIP_ROWS) + row_sums(row_stress))
             raw_stress += sum_lanes(row_sums(row_stress))
             norm += sum_lanes(row_norm)
     for at in range(0, t * stride, WIDTH):

@@ -11,6 +11,7 @@ import numba
 from llvmlite import ir
 from numba import extending, types
 from numba.core.base import BaseContext
+from numba.core.codegen import get_host_cpu_features
 from numba.core.typing import Context, Signature
 
 from mdsflow.core.cache import cache_folder
@@ -76,6 +77,13 @@ def intrinsic(function: Callable[..., Lowering]) -> Callable[..., Any]:
         return signature, lower
 
     return extending.intrinsic(prefer_literal=True)(define)
+
+
+def targets_avx512() -> bool:
+    """Tell whether kernels are compiled for AVX-512, as this processor or Numba's settings decide."""
+    chosen = numba.config.CPU_FEATURES
+    features = get_host_cpu_features() if chosen is None else chosen
+    return "+avx512f" in features
 
 
 def frozen(values: Array) -> Array:

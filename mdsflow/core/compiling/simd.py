@@ -3,7 +3,8 @@
 Numba's own vectoriser cannot do this job: it gives up on an inner loop over dimensions, and
 compiling once for each dimensionality takes seconds.
 
-Most vectors have WIDTH lanes. A tile is a vector of TILE lanes, read as WIDTH rows of WIDTH columns.
+Most vectors have WIDTH lanes. A tile is TILE values, read as WIDTH rows of WIDTH columns. A kernel takes
+it a strip at a time: a vector of STRIP lanes, which are as many of its rows as the registers have room for.
 Each operation is a Numba intrinsic: it is given its arguments' types, and returns its signature and
 a function that emits its LLVM code. A kernel calls it without the first argument.
 """
@@ -17,7 +18,7 @@ from numba.core import cgutils
 from numba.core.base import BaseContext
 from numba.core.typing import Context
 
-from mdsflow.core.compiling.jit import Lowering, intrinsic
+from mdsflow.core.compiling.jit import Lowering, intrinsic, targets_avx512
 from mdsflow.core.compiling.simd_type import (
     LANE_INDEX,
     VectorType,
@@ -34,6 +35,9 @@ from mdsflow.core.types import Array
 
 WIDTH = 8
 TILE = WIDTH * WIDTH
+# The registers of AVX2 and NEON hold a quarter of what those of AVX-512 do. Under AVX2, fits were quickest with 4 rows.
+STRIP_ROWS = WIDTH if targets_avx512() else 4
+STRIP = STRIP_ROWS * WIDTH
 
 _CACHE_LINE = 64  # bytes
 
@@ -241,39 +245,39 @@ def lowest_bit(_typing: Context, bits: types.Integer) -> Lowering:
 
 @intrinsic
 def as_column(_typing: Context, vector: VectorType) -> Lowering:
-    """Return the tile whose every column is this vector, as NumPy broadcasts `vector[:, None]`."""
-    order = [position // WIDTH for position in range(TILE)]
-    signature = VectorType(vector.dtype, TILE)(vector)
+    """Return the strip whose every column is this vector, as NumPy broadcasts `vector[:, None]`."""
+    order = [position // WIDTH for position in range(STRIP)]
+    signature = VectorType(vector.dtype, STRIP)(vector)
     return Lowering(signature, lambda _context, builder, lanes: emit_select_lanes(builder, lanes, order))
 
 
 @intrinsic
 def as_row(_typing: Context, vector: VectorType) -> Lowering:
-    """Return the tile whose every row is this vector, as NumPy broadcasts `vector[None, :]`."""
-    order = [position % WIDTH for position in range(TILE)]
-    signature = VectorType(vector.dtype, TILE)(vector)
+    """Return the strip whose every row is this vector, as NumPy broadcasts `vector[None, :]`."""
+    order = [position % WIDTH for position in range(STRIP)]
+    signature = VectorType(vector.dtype, STRIP)(vector)
     return Lowering(signature, lambda _context, builder, lanes: emit_select_lanes(builder, lanes, order))
 
 
 @intrinsic
-def column_sums(_typing: Context, tile: VectorType) -> Lowering:
-    """Return the sum of each column of a tile."""
-    signature = VectorType(tile.dtype, WIDTH)(tile)
+def column_sums(_typing: Context, strip: VectorType) -> Lowering:
+    """Return the sum of each column of a strip."""
+    signature = VectorType(strip.dtype, WIDTH)(strip)
     return Lowering(signature, lambda _context, builder, lanes: _emit_reduction(builder, lanes, WIDTH, emit_add))
 
 
 @intrinsic
-def row_sums(_typing: Context, tile: VectorType) -> Lowering:
-    """Return the sum of each row of a tile."""
+def row_sums(_typing: Context, strip: VectorType) -> Lowering:
+    """Return the sum of each row of a strip."""
 
     def emit(_context: BaseContext, builder: ir.IRBuilder, lanes: ir.Value) -> ir.Value:
-        while lanes.type.count > WIDTH:
+        while lanes.type.count > STRIP_ROWS:
             even = emit_select_lanes(builder, lanes, range(0, lanes.type.count, 2))
             odd = emit_select_lanes(builder, lanes, range(1, lanes.type.count, 2))
             lanes = builder.fadd(even, odd)
         return lanes
 
-    return Lowering(VectorType(tile.dtype, WIDTH)(tile), emit)
+    return Lowering(VectorType(strip.dtype, STRIP_ROWS)(strip), emit)
 
 
 @intrinsic
