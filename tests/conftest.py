@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import shlex
 import shutil
@@ -6,6 +7,7 @@ import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
+import dask.system
 import numpy as np
 import pandas as pd
 import pytest
@@ -21,6 +23,15 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def share_of_the_cores():
+    """Under xdist, give each process's runs their share of the cores. More threads only contend for the GIL."""
+    processes = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(dask.system, "CPU_COUNT", max(dask.system.CPU_COUNT // processes, 1))
+        yield
 
 
 class Done(NamedTuple):

@@ -106,6 +106,7 @@ def test_a_run_is_whole_though_clean_came_at_any_step_before_its_claim(cli, stor
         shutil.copytree("at first", "results")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("store", ["superseded"], indirect=True)
 def test_a_run_is_whole_though_it_started_at_any_step_of_clean(cli, store, monkeypatch):
     """The run goes as far as it can before `clean` takes its next step."""

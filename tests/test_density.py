@@ -123,6 +123,7 @@ def test_paths_are_refused(sampled, cli):
     assert "draws only the sample's" in cli("plan", "table.csv", *flags).err
 
 
+@pytest.mark.slow
 def test_the_page_of_20000_fitted_objects_is_under_10_mb(sampled, visit, tmp_path):
     assert opened(visit, tmp_path, unsampled(sampled, 20_000)).locator(POINTS).count() == 20_000
 

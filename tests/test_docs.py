@@ -64,6 +64,7 @@ def test_links_lead_somewhere():
             assert not anchor or anchor in anchors_in(target), (page.name, file, anchor)
 
 
+@pytest.mark.slow
 def test_with_no_cache_to_write_a_run_compiles_and_gives_the_same_bits(tmp_path):
     (tmp_path / "file").touch()
     environment = os.environ | {"MDSFLOW_CACHE": str(tmp_path / "file/cache")}

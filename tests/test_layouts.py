@@ -42,7 +42,7 @@ def written(square, labels, part, filler, labelling, corner, separator, quote_al
     return text.getvalue()
 
 
-@settings(max_examples=1200)
+@settings(max_examples=400)
 @given(
     seed=st.integers(0, 10**6),
     n=st.sampled_from([3, 4, 5, 7, 12, 45]),

@@ -247,6 +247,7 @@ def test_a_list_goes_from_its_file_to_an_export(tmp_path, keep_lists):
         assert claim not in page
 
 
+@pytest.mark.slow
 def test_more_objects_than_16_bits_can_number_take_memory_by_their_pairs():
     points = np.random.default_rng(0).random((70_000, 2))
     matrix = planted("neighbours", points, partners=8)

@@ -65,6 +65,7 @@ def written(released, tmp_path_factory):
     labelled(1 + noisy(seed=1)).to_csv(folder / "weights.csv")
     labelled(noisy(seed=2)).to_csv(folder / "earlier.csv")
     environment = os.environ | {"PYTHONPATH": str(released), "MDSFLOW_CACHE": str(released / "cache")}
+    environment["NUMBA_OPT"] = "0"  # optimising its kernels takes longer than these fits
     subprocess.run([sys.executable, "-c", WRITE_A_STORE], cwd=folder, env=environment, check=True)
     assert list(released.glob("cache/kernels-*"))
     return folder

@@ -228,6 +228,7 @@ def test_a_signal_saves_what_is_finished(cli, number):
     assert cli("plan", "m.csv", "--starts", "20000", "--json").json["fits_present"] > 0
 
 
+@pytest.mark.slow
 def test_kills_at_random_moments(tmp_path):
     assert kill_test.kill_repeatedly(tmp_path, kills=4, starts=100)["identical"] == 4
 
