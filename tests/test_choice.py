@@ -16,7 +16,7 @@ from scipy.spatial.distance import cdist, pdist
 from scipy.stats import spearmanr
 
 import mdsflow
-from mdsflow.report.methods import methods_paragraph
+from mdsflow.report.methods import Methods
 from mdsflow.stats import scree_rules
 
 BRAY = {"distance": "braycurtis"}
@@ -98,7 +98,7 @@ def test_a_table_is_judged_by_its_halves(t):
     result = mdsflow.sweep(factors(50, t), starts=2, distance="euclidean")
     assert (result.recommended_dimensions, result.verdict, result.permutation_null) == (t, "clear", "variables")
     assert result.half_replication.sel(dimensions=t) > 0.8 > result.half_replication.sel(dimensions=t + 1)
-    assert "splitting the variables into halves" in methods_paragraph(result, int(result.dimensions[0]))
+    assert "splitting the variables into halves" in Methods(result).paragraph(int(result.dimensions[0]))
 
 
 def test_tables_of_noise_are_refused():
@@ -112,7 +112,7 @@ def test_the_null_of_a_table_shuffles_within_variables():
     result = mdsflow.sweep(np.random.default_rng(1).poisson(5, (40, 50)), **BRAY)
     assert result.verdict == "no_structure"
     assert result.null_stress.mean("shuffle").values == pytest.approx(result.stress.min("start").values, abs=0.03)
-    assert "permutations within each variable" in methods_paragraph(result, int(result.dimensions[0]))
+    assert "permutations within each variable" in Methods(result).paragraph(int(result.dimensions[0]))
 
 
 @pytest.mark.parametrize("variables", [2, 3, 5])
@@ -156,13 +156,13 @@ def test_clear_needs_both_neighbours(as_table, t, dimensions, expected):
     assert (result.recommended_dimensions, result.verdict) == expected
     fewest, most = result.plausible_dimensions
     assert fewest <= result.recommended_dimensions <= most
-    assert ("fixed in advance" in methods_paragraph(result, int(result.dimensions[0]))) == (result.verdict == "fixed")
+    assert ("fixed in advance" in Methods(result).paragraph(int(result.dimensions[0]))) == (result.verdict == "fixed")
 
 
 def test_too_few_pairs_for_the_next_dimensionality_is_never_clear():
     result = mdsflow.sweep(noisy(10, 2, noise=0.03))
     assert (result.recommended_dimensions, result.verdict, result.plausible_dimensions) == (2, "uncertain", [2, 3])
-    assert ["too few pairs to fix" in methods_paragraph(result, t) for t in (2, 3)] == [False, True]
+    assert ["too few pairs to fix" in Methods(result).paragraph(t) for t in (2, 3)] == [False, True]
     assert "too few pairs to judge more dimensions, so no probability rules them out" in result.reason
 
 

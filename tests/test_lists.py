@@ -20,7 +20,7 @@ from mdsflow.api.verify import verify
 from mdsflow.core.errors import InputError
 from mdsflow.core.pair_list import is_listed
 from mdsflow.distances.convert import source_of
-from mdsflow.report.methods import methods_paragraph
+from mdsflow.report.methods import Methods
 from mdsflow.results.difference import input_difference
 
 POINTS = np.random.default_rng(0).random((600, 2))
@@ -240,7 +240,7 @@ def test_a_list_goes_from_its_file_to_an_export(tmp_path, keep_lists):
     mdsflow.export(result, tmp_path / "out")
     assert len(pd.read_csv(tmp_path / "out/coordinates.csv")) == 600
     assert json.loads((tmp_path / "out/summary.json").read_text())["listed"]
-    assert f"All objects were fitted to the {matrix.nnz:,} known pairs" in methods_paragraph(result, 2)
+    assert f"All objects were fitted to the {matrix.nnz:,} known pairs" in Methods(result).paragraph(2)
     page = (tmp_path / "out/report.html").read_text()
     assert "Every start fitted all 600 objects" in page
     for claim in "starts competed", "Stress of the sample", "Stress of sample", "own map":

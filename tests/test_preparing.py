@@ -13,7 +13,7 @@ from scipy.stats import chisquare, hypergeom
 import mdsflow
 from mdsflow.core.types import Parsed
 from mdsflow.distances.counts import rarefied
-from mdsflow.report.methods import methods_paragraph
+from mdsflow.report.methods import Methods
 
 COUNTS = pd.DataFrame(np.random.default_rng(0).poisson(np.geomspace(0.1, 30, 18), (16, 18)))
 COUNTS = COUNTS.rename(index="s{}".format, columns="OTU{}".format)
@@ -265,4 +265,4 @@ def test_every_step_is_part_of_the_id_and_none_is_applied_twice(cli):
     assert cli("diff", ids[0], ids[1], "--json").json["settings"] == {"min_total": [70, 69.5]}
     assert cli("diff", ids[0], ids[4], "--json").json["input"]["also_changed"] == ["taxonomy"]
     for words in "Body-Site was gut", "total under 70", "fewer than 4 objects", "once to 60 counts", "by genus":
-        assert words in methods_paragraph(result, 2)
+        assert words in Methods(result).paragraph(2)

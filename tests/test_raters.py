@@ -9,7 +9,7 @@ from drawings import Drawing
 from scipy.spatial.distance import pdist, squareform
 
 import mdsflow
-from mdsflow.report.methods import methods_paragraph
+from mdsflow.report.methods import Methods
 from mdsflow.results.summary import summary_of
 from mdsflow.stats.pair_ranks import ObjectPairs, less_remoteness, pairs_of
 
@@ -34,8 +34,8 @@ def test_halves_of_the_raters_find_the_dimensionality(combine, n, t):
     result = mdsflow.sweep(planted(n, t=t), "1-4", combine=combine, **QUICK)
     assert result.recommended_dimensions == t
     assert result.permutation_null == "raters"
-    assert "splitting the raters into halves" in methods_paragraph(result, t)
-    assert "variables" not in result.reason + methods_paragraph(result, t)
+    assert "splitting the raters into halves" in Methods(result).paragraph(t)
+    assert "variables" not in result.reason + Methods(result).paragraph(t)
     assert ("null_stress" in result) == (combine == "mean")
 
 
@@ -174,7 +174,7 @@ def test_the_methods_give_the_top_of_the_scale_and_the_pairs_that_nobody_rated()
     alike = 8 - 7 * stack / stack.max()
     alike[:, 0, 1] = alike[:, 1, 0] = np.nan
     result = mdsflow.sweep(alike, 2, 2, kind="similarities", greatest=9, select=False, resamples=20)
-    methods = methods_paragraph(result, 2)
+    methods = Methods(result).paragraph(2)
     assert "Each similarity s, at most m = 9, was converted to m - s." in methods
     assert "Pairs for which no rater's value counted (1 of 28) were left out" in methods
     assert "The regions are ellipses " in methods

@@ -131,7 +131,7 @@ def export_result(
 
     Where no map is recommended and none is asked for, the tables of the map have no rows.
     """
-    from mdsflow.report.methods import methods_paragraph
+    from mdsflow.report.methods import Methods
     from mdsflow.report.page import report_page
     from mdsflow.report.rendering import with_index_link
 
@@ -143,7 +143,7 @@ def export_result(
     tables = tables_of(result, exported)
     files: dict[str, str | bytes] = {f"{name}.csv": as_csv(table) for name, table in tables.items()}
     files["ordination.txt"] = as_ordination(tables["coordinates"])
-    files["methods.txt"] = valid_text(methods_paragraph(result, drawn, draws_regions=settings.regions)) + "\n"
+    files["methods.txt"] = valid_text(Methods(result).paragraph(drawn, draws_regions=settings.regions)) + "\n"
     files["report.html"] = with_index_link(report_page(result, title, settings), "../index.html" if in_batch else "")
     undrawable = []
     for name in figure_names(result, drawn):

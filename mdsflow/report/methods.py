@@ -34,8 +34,28 @@ _MODELS = {
 }
 
 
-def methods_paragraph(result: "xr.Dataset", t: int, *, draws_regions: bool = False) -> str:
-    """Return what was done, in the past tense, to go with the map in t dimensions."""
+class Methods:
+    """A result's paragraphs. A page has two for each dimensionality, so what they share is written once."""
+
+    def __init__(self, result: "xr.Dataset") -> None:
+        self._result = result
+        self._opening = _sweep_sentences(result)
+        self._tests = tests_sentences(result)
+
+    def paragraph(self, t: int, *, draws_regions: bool = False) -> str:
+        """Return what was done, in the past tense, to go with the map in t dimensions."""
+        result = self._result
+        sentences = [*self._opening, *_shown_map(result, t), *regions_sentences(result, t, drawn=draws_regions)]
+        if "target_place" in result:
+            sentences.append(_target(result, t))
+        sentences += self._tests
+        if "metadata" in result and len(variables_frame(result, t)):
+            sentences.append(_fitted_variables(result))
+        return " ".join(sentences)
+
+
+def _sweep_sentences(result: "xr.Dataset") -> list[str]:
+    """Return how the data were prepared, the maps fitted and the dimensionality chosen."""
     sentences = [*describe_recipe(recipe_in(result), greatest_similarity_in(result)), _model(result), _starts(result)]
     if starts_were_sampled(result):
         sentences.append(
@@ -54,14 +74,7 @@ def methods_paragraph(result: "xr.Dataset", t: int, *, draws_regions: bool = Fal
         sentences.append(f"{which} ({missing:,} of {pairs:,}{where}) were left out of the fit.")
     if "verdict" in result.attrs:
         sentences += choice_sentences(result)
-    sentences += _shown_map(result, t)
-    sentences += regions_sentences(result, t, drawn=draws_regions)
-    if "target_place" in result:
-        sentences.append(_target(result, t))
-    sentences += tests_sentences(result)
-    if "metadata" in result and len(variables_frame(result, t)):
-        sentences.append(_fitted_variables(result))
-    return " ".join(sentences)
+    return sentences
 
 
 def _model(result: "xr.Dataset") -> str:

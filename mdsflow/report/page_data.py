@@ -10,7 +10,7 @@ from mdsflow.report.columns import Column
 from mdsflow.report.goodness_of_fit import object_stress_figure, shepard_figure
 from mdsflow.report.map_content import MapContent
 from mdsflow.report.maps import map_figure
-from mdsflow.report.methods import methods_paragraph
+from mdsflow.report.methods import Methods
 from mdsflow.report.offered_columns import offered_columns
 from mdsflow.report.outlines import usual_outline
 from mdsflow.report.raters import rater_stress_figure, rater_weights_figure
@@ -40,11 +40,12 @@ def script_data(result: "xr.Dataset", settings: FigureSettings) -> Spec:
         figures["rater_stress"] = rater_stress_figure(result, views)
     if is_indscal(result):
         figures |= {f"rater_weights_{t}": rater_weights_figure(result, t) | {"columns": 1} for t in views if t > 1}
+    methods = Methods(result)
     shown = {
         "figures": figures,
         "views": views,
-        "methods": [methods_paragraph(result, t) for t in views],
-        "methodsWithRegions": [methods_paragraph(result, t, draws_regions=True) for t in views],
+        "methods": [methods.paragraph(t) for t in views],
+        "methodsWithRegions": [methods.paragraph(t, draws_regions=True) for t in views],
         "columns": [_column_data(content, column) for column in columns],
         "densityExtents": content.density.extents if content.density else None,
         "isSampled": "full_map" in result,
