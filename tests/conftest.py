@@ -116,6 +116,14 @@ def examples(cli, tmp_path):
     shutil.copytree(PROJECT / "configs", tmp_path / "configs", ignore=shutil.ignore_patterns("results"))
 
 
+@pytest.fixture
+def hurried(monkeypatch):
+    """Make fewer splits and smaller images, for tests that read neither the evidence nor the pixels."""
+    monkeypatch.setattr("mdsflow.core.evidence._MOST_SPLITS", 12)
+    monkeypatch.setattr("mdsflow.core.evidence._MOST_RATER_SPLITS", 12)
+    monkeypatch.setattr("mdsflow.report.conversion.PIXELS_PER_INCH", 72)
+
+
 CODE_BLOCK = re.compile(r"```(sh|python|yaml)\n(.*?)```", re.DOTALL)
 
 

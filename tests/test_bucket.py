@@ -87,7 +87,7 @@ def mock_server(status, body):
         mock.shutdown()
 
 
-def test_every_command_works_in_a_bucket(s3, cli, url):
+def test_every_command_works_in_a_bucket(s3, cli, hurried, url):
     local = cli("run", "m.csv", *QUICK, "--store", "local").json
     assert [s3("run", "m.csv", *QUICK, "--shard", f"{part}/2").json["fits_computed"] for part in (1, 2)] == [4, 4]
     assert s3("plan", "m.csv", *QUICK).json["fits_present"] == 8
@@ -245,6 +245,7 @@ def test_two_runs_at_once(s3, url):
     assert (s3("runs", "--json").json["names"], s3("verify").status) == (["a", "b"], 0)
 
 
+@pytest.mark.slow
 def test_kills_at_random_moments(url, tmp_path):
     found = kill_test.kill_repeatedly(tmp_path, kills=2, starts=30, stores=url)
     assert (found["identical"], found["saved fits lost"], found["fits saved"] > 0) == (2, 0, True)

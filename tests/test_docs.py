@@ -21,13 +21,13 @@ FUNCTIONS = [name for name in mdsflow.__all__ if name.islower()]
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if CODE_BLOCK.search(page.read_text("utf-8"))], ids=lambda page: page.name
 )
-def test_every_command_runs(page, cli, examples, tmp_path):
+def test_every_command_runs(page, cli, examples, hurried, tmp_path):
     follow(page.read_text("utf-8"), cli)
     assert list(tmp_path.glob("**/results/reports/*.html"))
 
 
 @pytest.mark.parametrize("name", [*FUNCTIONS, "MDS"])
-def test_the_example_in_each_docstring_runs(name, examples):
+def test_the_example_in_each_docstring_runs(name, examples, hurried):
     example = doctest.DocTestParser().get_doctest(
         inspect.getdoc(getattr(mdsflow, name)), {"mdsflow": mdsflow}, name, None, 0
     )

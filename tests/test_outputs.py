@@ -10,6 +10,8 @@ from conftest import PROJECT, contents, labelled, noisy
 import mdsflow
 from mdsflow.api.batches import folders_for
 
+pytestmark = pytest.mark.usefixtures("hurried")
+
 QUICK = "--dimensions", "2", "--starts", "2", "--no-select"
 TABLE = "--distance", "braycurtis", *QUICK
 

@@ -186,7 +186,7 @@ def test_the_saved_files_are_the_map_on_the_screen(visit, report, width, tmp_pat
         ("{facet: management, path: management, order: week, levels: mown}", {"colour": "week"}, PHONE),
     ],
 )
-def test_the_settings_that_the_page_shows_make_its_map_again(visit, cli, folder, figure, choices, width):
+def test_the_settings_that_the_page_shows_make_its_map_again(visit, cli, hurried, folder, figure, choices, width):
     plain = (folder / "run.yaml").read_text()
     (folder / "first.yaml").write_text(f"{plain}figure: {figure}\n")
     store = "--store", "my maps"  # a new one, since a report's command holds for the folder where the report was built
@@ -242,7 +242,7 @@ def test_the_marks_on_fits_are_not_cut_off(visit, cli, matrix):
     assert overflowing(page) == []
 
 
-def test_a_batch_s_pages_link_both_ways_and_fit_a_phone_and_paper(visit, cli, folder):
+def test_a_batch_s_pages_link_both_ways_and_fit_a_phone_and_paper(visit, cli, hurried, folder):
     name = "a_long_name_without_a_space_" * 3
     done = cli("run", folder / "run.yaml", "--select", "--seed", 0, "--seed", 2**62, "--name", name, "--export", "out")
     stored_index = done.out.split("Index: ")[1].splitlines()[0]

@@ -45,6 +45,7 @@ print(json.dumps([name, features, [result.stress.min("start").values.tolist() fo
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(platform.machine().lower() not in ("x86_64", "amd64"), reason="the processor is not x86-64")
 def test_kernels_for_avx2_and_for_plain_x86_64_give_the_same_stresses(tmp_path):
     """Where the machine's own code is for AVX2, the copy takes whole tiles, as the code for AVX-512 does."""

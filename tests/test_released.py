@@ -72,7 +72,7 @@ def written(released, tmp_path_factory):
 
 
 @pytest.fixture
-def old(written, cli, tmp_path):
+def old(written, cli, hurried, tmp_path):
     shutil.copytree(written, tmp_path, dirs_exist_ok=True)
     return cli
 
@@ -135,7 +135,7 @@ def test_a_released_export_is_replaced_but_no_other_file_in_it(old):
 
 
 @pytest.mark.parametrize("page", PAGES)
-def test_the_released_docs_still_work(released, page, cli, tmp_path):
+def test_the_released_docs_still_work(released, page, cli, hurried, tmp_path):
     shutil.copytree(released / "configs", tmp_path / "configs")
     follow((released / page).read_text("utf-8"), cli)
     assert list(tmp_path.glob("**/results/reports/*.html"))

@@ -143,7 +143,7 @@ def test_what_needs_all_pairs_is_refused():
     assert one_fit(delta, sample=40).identical(one_fit(delta, sample="All"))
 
 
-def test_a_stored_run_serves_every_command(cli):
+def test_a_stored_run_serves_every_command(cli, hurried):
     table = counts(300)
     table.to_csv("t.csv")
     pd.DataFrame({"side": np.where(table.v0 > 8, "high", "low"), "v1": table.v1}).to_csv("m.csv")
