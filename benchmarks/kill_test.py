@@ -23,6 +23,10 @@ from scipy.spatial.distance import pdist
 
 from mdsflow.store.finding import store_at
 
+# About how many seconds it takes. A kill that is aimed at it comes within these.
+PUBLISHING_ON_DISK = 0.025
+PUBLISHING_IN_BUCKET = 0.25
+
 
 def kill_repeatedly(folder, kills, starts, stores=None):
     """Return counts of what the kills did. The killed runs' stores are under `stores`, or else in the folder."""
@@ -53,9 +57,10 @@ def kill_repeatedly(folder, kills, starts, stores=None):
             while b"Running" not in (process.stderr.readline() or b"Running"):
                 pass
             began = time.time()
+            publishing = PUBLISHING_ON_DISK if store.backend.is_disk else PUBLISHING_IN_BUCKET
             while kill % 2 and process.poll() is None and not store.backend.list("runs"):
-                time.sleep(0.01)
-            time.sleep(chance.uniform(0, 0.25 if kill % 2 else 0.8 * seconds))
+                time.sleep(publishing / 25)
+            time.sleep(chance.uniform(0, publishing if kill % 2 else 0.8 * seconds))
             process.kill()
             killed = time.time()
         checkpoints = [file for file in store.backend.list("fits", deep=True) if file.name.endswith(".npz")]
