@@ -66,9 +66,10 @@ def test_one_file_and_one_job_for_each_run_give_one_table(cli, study):
     screes = pd.read_csv(stored.with_name("screes.csv"), converters=exactly).set_index(["name", "dimensions"])
     together = mdsflow.open_runs("study.yaml", store="jobs")
     for line in lines:
-        best = xr.open_zarr(line["result"]).stress.min("start")
+        result = xr.open_zarr(line["result"]).load()
+        best = result.stress.sel(start=result.best_start)
         assert runs.stress[line["name"]] == together.best_stress.sel(run=line["name"]) == best.sel(dimensions=2)
-        np.testing.assert_allclose(screes.stress[line["name"]], best, 0, atol=1e-15)  # start 0 wins among exact fits
+        np.testing.assert_array_equal(screes.stress[line["name"]], best)
     assert together["input.transform"].values.tolist() == ["", "", "sqrt,wisconsin", "sqrt,wisconsin"] * 3
     assert together["input.path"].values[-1] == str(study[-1].absolute())
 

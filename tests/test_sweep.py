@@ -15,6 +15,7 @@ from scipy.spatial.distance import pdist, squareform
 
 import mdsflow
 from mdsflow import InputError
+from mdsflow.results.variables import delivered_stress
 
 FOUR = np.array([6, 6, 2.5, 9.5, 7.5, 3.5])
 MODELS = ["ordinal", "interval", "ratio", "spline"]
@@ -219,3 +220,10 @@ def test_similarities_in_memory():
     np.testing.assert_allclose(squareform(mdsflow.read(alike, "similarities")), FOUR)
     assert lowest(alike, 1, kind="similarities", model="ratio") == pytest.approx(0.100105, abs=1e-6)
     assert mdsflow.read([0.9, 0.5, 0.2], "similarities")[0].values == pytest.approx([0, 0.1, 0.5])
+
+
+def test_among_exact_fits_the_stress_that_is_stated_is_the_delivered_map_s():
+    result = mdsflow.sweep(noisy(noise=0), 2, starts=3, select=False)
+    assert result.best_start.item() == 0
+    result["stress"] = result.stress.copy(data=[[3e-6, 1e-9, 2e-7]])
+    assert delivered_stress(result, 2) == 3e-6

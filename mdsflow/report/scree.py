@@ -45,7 +45,7 @@ def scree_figure(result: "xr.Dataset") -> Spec:
     """Return every start's stress, the best, and the stress of shuffled data."""
     dimensions = result["dimensions"].to_numpy()
     stress = result["stress"].to_numpy()
-    best_stress = stress.min(axis=1)
+    best_stress = stress[np.arange(len(stress)), result["best_start"].to_numpy()]
     doubts = list(map(mark_of, result["collapsed"].to_numpy(), result["underdetermined"].to_numpy()))
 
     show_each_start = stress.shape[1] <= MOST_DOTS

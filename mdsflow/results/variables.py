@@ -63,8 +63,9 @@ def starts_were_sampled(result: "xr.Dataset") -> bool:
 
 
 def best_stress(result: "xr.Dataset", t: int) -> float:
-    """Return the least stress of the starts, which in a sampled run are fitted to the sample."""
-    return float(result["stress"].sel(dimensions=t).min())
+    """Return the stress of the best start, which in a sampled run is fitted to the sample."""
+    start = int(result["best_start"].sel(dimensions=t))
+    return float(result["stress"].sel(dimensions=t, start=start))
 
 
 def delivered_stress(result: "xr.Dataset", t: int) -> float:
