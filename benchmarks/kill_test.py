@@ -23,7 +23,7 @@ from scipy.spatial.distance import pdist
 
 from mdsflow.store.finding import store_at
 
-# About how many seconds it takes. A kill that is aimed at it comes within these.
+# Publishing takes about so many seconds, and a kill that is aimed at it comes within them.
 PUBLISHING_ON_DISK = 0.025
 PUBLISHING_IN_BUCKET = 0.25
 

@@ -21,7 +21,7 @@ from mdsflow.report.theme import (
     rounded,
 )
 from mdsflow.results.stacks import is_indscal
-from mdsflow.results.variables import fitted_dimensions, starts_were_sampled
+from mdsflow.results.variables import fitted_dimensions, of_best_starts, starts_were_sampled
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -45,7 +45,7 @@ def scree_figure(result: "xr.Dataset") -> Spec:
     """Return every start's stress, the best, and the stress of shuffled data."""
     dimensions = result["dimensions"].to_numpy()
     stress = result["stress"].to_numpy()
-    best_stress = stress[np.arange(len(stress)), result["best_start"].to_numpy()]
+    best_stress = of_best_starts(result, "stress")
     doubts = list(map(mark_of, result["collapsed"].to_numpy(), result["underdetermined"].to_numpy()))
 
     show_each_start = stress.shape[1] <= MOST_DOTS

@@ -6,7 +6,7 @@ import numpy as np
 
 from mdsflow.core.types import Array
 from mdsflow.results.schema import declared, words
-from mdsflow.results.variables import fitted_dimensions
+from mdsflow.results.variables import fitted_dimensions, of_best_starts
 from mdsflow.stats.collapse import Collapse
 from mdsflow.tasks.schedule import Schedule
 
@@ -27,7 +27,7 @@ def with_whole_maps(
             clump[place] = collapses[t].clump
     values = {
         "full_map": full,
-        "full_stress": result["stress"].to_numpy()[np.arange(best.size), best],
+        "full_stress": of_best_starts(result, "stress"),
         "full_stress_error": np.zeros(best.size),
         "full_clump": clump,
         "sample_map": full[:, shown],

@@ -3,13 +3,11 @@
 import math
 from typing import TYPE_CHECKING, cast
 
-import numpy as np
-
 from mdsflow.core.records import ScreeRow, Summary
 from mdsflow.results.advice import advice_for
 from mdsflow.results.figure_settings import view_of
 from mdsflow.results.regions import least_sure, region_dimensions, why_no_regions
-from mdsflow.results.variables import is_of_list, labels_of, object_count, stored_settings
+from mdsflow.results.variables import is_of_list, labels_of, object_count, of_best_starts, stored_settings
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -60,11 +58,10 @@ def summary_of(result: "xr.Dataset") -> Summary:
 
 
 def _scree(result: "xr.Dataset") -> list[ScreeRow]:
-    best = np.arange(result.sizes["dimensions"]), result["best_start"].to_numpy()
     columns = {
         "dimensions": result["dimensions"].to_numpy(),
-        "stress": result["stress"].to_numpy()[best],
-        "status": result["status"].to_numpy()[best],
+        "stress": of_best_starts(result, "stress"),
+        "status": of_best_starts(result, "status"),
     }
     columns |= {name: result[name].to_numpy() for name in _SCREE_COLUMNS if name in result}
     if is_of_list(result):  # whose `stress` is that of all objects already

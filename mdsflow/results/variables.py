@@ -62,6 +62,11 @@ def starts_were_sampled(result: "xr.Dataset") -> bool:
     return "full_map" in result and not is_of_list(result)
 
 
+def of_best_starts(result: "xr.Dataset", name: str) -> Array:
+    """Return a variable of the fits for the best start of each dimensionality."""
+    return result[name].to_numpy()[np.arange(result.sizes["dimensions"]), result["best_start"].to_numpy()]
+
+
 def best_stress(result: "xr.Dataset", t: int) -> float:
     """Return the stress of the best start, which in a sampled run is fitted to the sample."""
     start = int(result["best_start"].sel(dimensions=t))
